@@ -1,0 +1,2 @@
+//! Hadoop for Kubernetes, rebuilt in Rust.
+fn main() {}

@@ -1,0 +1,1 @@
+//! The DataNode: stores and serves block replicas.

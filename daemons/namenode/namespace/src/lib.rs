@@ -1,0 +1,1 @@
+//! The HDFS namespace as a deterministic state machine.

@@ -1,0 +1,1 @@
+//! The NameNode: serves the namespace and tracks where blocks are.

@@ -1,0 +1,1 @@
+//! The NodeManager: runs containers and serves their map output.

@@ -1,0 +1,1 @@
+//! The ResourceManager: schedules applications' containers.

@@ -1,0 +1,1 @@
+//! Howdah's own gRPC services, and the TLS transport that carries them.

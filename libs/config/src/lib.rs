@@ -1,0 +1,1 @@
+//! Hadoop's *-site.xml files, and the keys that Howdah honours.

@@ -1,0 +1,1 @@
+//! Hadoop's wire formats: IPC, SASL, tokens, Writables and data transfer.

@@ -1,0 +1,1 @@
+//! The file-system interface, over HDFS and local files.

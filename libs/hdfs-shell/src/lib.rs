@@ -1,0 +1,1 @@
+//! The dfs, dfsadmin and fsck commands.

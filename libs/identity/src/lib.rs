@@ -1,0 +1,1 @@
+//! Who is calling: signed tokens for users and jobs, certificates for daemons.

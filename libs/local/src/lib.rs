@@ -1,0 +1,1 @@
+//! Runs a set of manifests as processes on loopback.

@@ -1,0 +1,1 @@
+//! Runs MapReduce programs on a cluster: submission, the driver and its workers.

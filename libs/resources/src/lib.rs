@@ -1,0 +1,1 @@
+//! The resource types, their validation and the configuration that they render.

@@ -1,0 +1,1 @@
+//! The HTTP frame of every daemon: health and metrics.
