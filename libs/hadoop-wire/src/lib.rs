@@ -1,1 +1,5 @@
 //! Hadoop's wire formats: IPC, SASL, tokens, Writables and data transfer.
+
+pub mod proto;
+pub mod token;
+pub mod writable;
