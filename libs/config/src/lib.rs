@@ -1,1 +1,21 @@
-//! Hadoop's *-site.xml files, and the keys that Howdah honours.
+//! Hadoop's `*-site.xml` files, and the keys that Howdah honours.
+//!
+//! A [`Configuration`] holds properties as text. Code reads them only through the typed constants
+//! in [`keys`], so [`review`] can tell a user which of their properties have no effect.
+
+mod configuration;
+mod deprecated;
+mod error;
+mod expansion;
+mod key;
+pub mod keys;
+mod review;
+mod value;
+mod xml;
+
+pub use configuration::Configuration;
+pub use deprecated::current_name;
+pub use error::ConfigError;
+pub use key::Key;
+pub use review::{Finding, review};
+pub use value::{Address, Authentication, Dirs, List, Millis, Minutes, Seconds, Size, Value};

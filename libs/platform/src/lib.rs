@@ -1,1 +1,8 @@
-//! The calls that differ between operating systems and processors.
+//! The one layer that differs between operating systems and processors.
+//!
+//! Each function has a fast form where the system offers one, and a portable form elsewhere. No
+//! other crate has `unsafe` code or a `cfg` for a target.
+
+pub mod memory;
+pub mod net;
+pub mod process;

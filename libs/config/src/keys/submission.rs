@@ -1,0 +1,16 @@
+//! Keys that say how a native job runs on a cluster.
+
+use crate::Seconds;
+
+keys! {
+    /// `local` runs a job in the calling process, and `yarn` submits it to the cluster.
+    FRAMEWORK: String = "mapreduce.framework.name", "local";
+    /// The queue to submit to.
+    QUEUE: String = "mapreduce.job.queuename";
+    /// How many times the driver may fail.
+    DRIVER_ATTEMPTS: u32 = "mapreduce.am.max-attempts";
+    /// How many workers, each on a NodeManager or task pod of its own, to gather before any task starts.
+    MIN_WORKERS: usize = "howdah.job.workers.min", "1";
+    /// How long to wait for that many before starting with fewer.
+    MIN_WORKERS_WAIT: Seconds = "howdah.job.workers.min-wait", "30";
+}

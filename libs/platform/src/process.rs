@@ -1,0 +1,34 @@
+//! Signals and limits.
+
+pub use rustix::process::Signal;
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+
+fn pid(id: u32) -> Option<Pid> {
+    // To `kill`, group 1 means every process.
+    i32::try_from(id).ok().filter(|id| *id > 1).and_then(Pid::from_raw)
+}
+
+/// Signals one process. Says whether it was there.
+pub fn signal(process: u32, signal: Signal) -> bool {
+    pid(process).is_some_and(|pid| rustix::process::kill_process(pid, signal).is_ok())
+}
+
+/// Signals every process in the group that `leader` started. Says whether any was there.
+pub fn signal_group(leader: u32, signal: Signal) -> bool {
+    pid(leader).is_some_and(|pid| rustix::process::kill_process_group(pid, signal).is_ok())
+}
+
+/// Lets this process open as many files as it may. The usual soft limit is 1,024, or 256 on macOS.
+pub fn raise_open_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    // macOS refuses more than 10,240, whatever the hard limit says.
+    for wanted in [1 << 20, 10_240] {
+        let current = Some(limit.maximum.map_or(wanted, |maximum| maximum.min(wanted)));
+        if limit.current.is_none()
+            || limit.current >= current
+            || setrlimit(Resource::Nofile, Rlimit { current, ..limit }).is_ok()
+        {
+            return;
+        }
+    }
+}
