@@ -1,12 +1,14 @@
 //! Hadoop's tokens: the [`Token`] envelope, the identifiers inside it, and [`Credentials`], the
 //! file that carries a user's tokens.
 
+mod block;
 mod credentials;
 mod delegation;
 
 use std::fmt;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+pub use block::{AccessMode, BlockTokenError, BlockTokenIdentifier, BlockTokenKey};
 pub use credentials::Credentials;
 pub use delegation::DelegationTokenIdentifier;
 

@@ -1,0 +1,100 @@
+//! The server's face: the [`Service`] that a daemon implements, and the loop that accepts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use prost::Message;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::{Authentication, Call, CallId, Caller, connection};
+use crate::proto::common::RequestHeaderProto;
+use crate::{RemoteError, exception};
+
+/// Answers calls.
+pub trait Service: Send + Sync + 'static {
+    /// Answers one call. The future is first polled on the connection's task, so it must not
+    /// block. If it has to wait, it moves to a task of its own while the connection goes on, and
+    /// runs to its end even if the client leaves.
+    fn call(&self, request: Request) -> impl Future<Output = Result<Reply, RemoteError>> + Send;
+}
+
+/// One call, with its argument still encoded.
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// Who calls.
+    pub caller: Arc<Caller>,
+    /// The key for a retry cache.
+    pub id: CallId,
+    pub(super) header: RequestHeaderProto,
+    pub(super) body: Bytes,
+}
+
+impl Request {
+    /// The protocol that the call belongs to.
+    pub fn protocol(&self) -> &str {
+        &self.header.declaring_class_protocol_name
+    }
+
+    /// The method, to match against [`Call::METHOD`].
+    pub fn method(&self) -> &str {
+        &self.header.method_name
+    }
+
+    /// Whether this is a call of `C`.
+    pub fn is<C: Call>(&self) -> bool {
+        self.method() == C::METHOD && self.protocol() == C::PROTOCOL
+    }
+
+    /// The argument.
+    pub fn decode<M: Message + Default>(&self) -> Result<M, RemoteError> {
+        M::decode_length_delimited(&self.body[..]).map_err(|error| {
+            let message = format!("the argument of {} is malformed: {error}", self.method());
+            RemoteError::new(exception::RPC_SERVER, message)
+        })
+    }
+
+    /// The answer to a method that the service lacks, which clients take as "not supported".
+    pub fn no_such_method(&self) -> RemoteError {
+        let message = format!("Howdah does not support {} of {}", self.method(), self.protocol());
+        RemoteError::new(exception::RPC_NO_SUCH_METHOD, message)
+    }
+}
+
+/// An encoded answer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply(pub(super) Vec<u8>);
+
+impl Reply {
+    /// Encodes an answer.
+    pub fn new(message: &impl Message) -> Self {
+        Self(message.encode_length_delimited_to_vec())
+    }
+}
+
+/// Serves until `stop`, then closes every connection.
+pub async fn serve<S: Service>(
+    listener: TcpListener,
+    service: Arc<S>,
+    authentication: Authentication,
+    stop: CancellationToken,
+) {
+    let mut connections = JoinSet::new();
+    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+        while connections.try_join_next().is_some() {}
+        match accepted {
+            Ok((stream, address)) => {
+                let (service, authentication) = (service.clone(), authentication.clone());
+                connections.spawn(connection::serve(stream, address, service, authentication));
+            }
+            Err(error) => {
+                // Most likely out of descriptors, which only time cures.
+                tracing::warn!(%error, "cannot accept an IPC connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+    connections.shutdown().await;
+}
