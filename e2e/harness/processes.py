@@ -1,0 +1,138 @@
+"""Commands that run to their end, daemons that run until stopped, and waiting for either."""
+
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+Word = str | Path | int
+Env = Mapping[str, str]
+T = TypeVar("T")
+
+# Settings of the developer's own Hadoop must not reach a test.
+AMBIENT_HADOOP = ("HADOOP_", "YARN_", "HDFS_", "MAPRED_")
+
+
+class HarnessError(Exception):
+    """Something that a test relies on did not work."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a command ended."""
+
+    command: Sequence[str]
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def out(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def err(self) -> str:
+        return self.stderr.decode(errors="replace")
+
+    def checked(self) -> Self:
+        if self.status != 0:
+            raise HarnessError(f"`{shlex.join(self.command)}` exited with {self.status}:\n{self.out[-2000:]}{self.err[-4000:]}")
+        return self
+
+
+def environment(extra: Env | None) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(AMBIENT_HADOOP)}
+    return inherited | dict(extra or {})
+
+
+def run(
+    *command: Word,
+    env: Env | None = None,
+    stdin: bytes = b"",
+    cwd: Path | None = None,
+    check: bool = True,
+    timeout: float = 180,
+) -> Result:
+    """Runs a command to its end. Unless `check` is off, a failure raises, with what the command said."""
+    words = [str(word) for word in command]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(words, env=environment(env), cwd=cwd, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        try:
+            stdout, stderr = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired as late:
+            said = (late.stderr or b"").decode(errors="replace")[-4000:]
+            raise HarnessError(f"`{shlex.join(words)}` did not end in {timeout} s:\n{said}") from None
+        finally:
+            end(process)
+    result = Result(words, process.returncode, stdout, stderr)
+    return result.checked() if check else result
+
+
+def end(process: subprocess.Popen[bytes], patience: float = 30) -> int:
+    """Asks a process to stop, so that it can stop its own children, and kills it if it will not."""
+    process.terminate()
+    try:
+        return process.wait(patience)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()
+
+
+def wait_for(what: str, probe: Callable[[], T | None], timeout: float = 120, interval: float = 0.1) -> T:
+    """Calls `probe` until it returns something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (found := probe()):
+        if time.monotonic() > deadline:
+            raise HarnessError(f"gave up after {timeout} s of waiting for {what}")
+        time.sleep(interval)
+    return found
+
+
+class Daemon:
+    """A background process that writes to a log file, and is stopped on leaving its `with` block."""
+
+    def __init__(self, *command: Word, log: Path, env: Env | None = None) -> None:
+        self.log = log
+        with log.open("ab") as output:
+            words = [str(word) for word in command]
+            self.process = subprocess.Popen(words, env=environment(env), stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self, patience: float = 30) -> int:
+        return end(self.process, patience)
+
+    def wait_for(self, what: str, probe: Callable[[], T | None], timeout: float = 180) -> T:
+        """Like `wait_for`, but fails at once if the process dies, and shows the end of its log."""
+
+        def probe_while_alive() -> T | None:
+            if self.process.poll() is not None:
+                raise HarnessError(f"the process exited with {self.process.returncode} before {what}")
+            return probe()
+
+        try:
+            return wait_for(what, probe_while_alive, timeout)
+        except HarnessError as error:
+            raise HarnessError(f"{error}. {self.log} ends:\n{self.log.read_text(errors='replace')[-4000:]}") from None
+
+
+def free_ports(count: int) -> list[int]:
+    """Distinct loopback ports that nothing listens on."""
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def unwind_on_sigterm() -> None:
+    """Makes SIGTERM act like Ctrl-C, so that `with` blocks stop the daemons that they started."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
