@@ -1,8 +1,14 @@
 # shellcheck shell=bash
-# Where the suite keeps what it fetches. Sourced by the scripts beside it.
+# How the suite gets its tools, and where it keeps them. Sourced by the scripts beside it.
 
 cache=${HOWDAH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/howdah}
 mkdir -p "$cache"
 
 # Prints a path in the cache for NAME that changes with standard input, so that an edited recipe is followed afresh.
 cached() { echo "$cache/$1-$(cksum | cut -d' ' -f1)"; }
+
+need_debian_packages() {
+  dpkg --status "$@" >/dev/null 2>&1 && return
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
