@@ -21,6 +21,14 @@ pub enum ConfigError {
         /// What is wrong, and where.
         reason: String,
     },
+    /// A generic option on the command line is incomplete.
+    #[error("{option} {reason}")]
+    Option {
+        /// The option as it was typed.
+        option: String,
+        /// What it lacks.
+        reason: &'static str,
+    },
     /// A property that has no default is not set.
     #[error("{key} is not set: set it in a file under HADOOP_CONF_DIR, or with -D")]
     Missing {

@@ -32,7 +32,9 @@ pub fn huge_vec<T>(capacity: usize) -> Vec<T> {
             let address = vec.as_ptr().with_addr(start).cast_mut().cast();
             // SAFETY: the range lies inside the vector's allocation, and this advice leaves its
             // contents alone. A kernel that refuses it merely uses small pages.
-            unsafe { libc::madvise(address, end - start, libc::MADV_HUGEPAGE) };
+            let _ = unsafe {
+                rustix::mm::madvise(address, end - start, rustix::mm::Advice::LinuxHugepage)
+            };
         }
     }
     vec
