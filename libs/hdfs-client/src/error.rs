@@ -167,6 +167,12 @@ impl From<io::Error> for Error {
     }
 }
 
+impl From<howdah_config::ConfigError> for Error {
+    fn from(error: howdah_config::ConfigError) -> Self {
+        Self::InvalidArgument(error.to_string())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,8 @@ use std::fmt::Debug;
 use std::io::{BufRead, Read, Seek, Write};
 
 use crate::{
-    BlockLocation, Capacity, ContentCounts, ContentSummary, Error, FileStatus, Path, Result, glob,
+    Access, BlockLocation, Capacity, ContentCounts, ContentSummary, Error, FileStatus, Hdfs, Path,
+    Result, glob,
 };
 
 /// A tree of files. Calls block, and may be made from many threads at once.
@@ -16,6 +17,11 @@ pub trait FileSystem: Debug + Send + Sync {
 
     /// The user's qualified home directory.
     fn home_directory(&self) -> &Path;
+
+    /// This file system as HDFS, which has ACLs, snapshots, quotas and more.
+    fn as_hdfs(&self) -> Option<&Hdfs> {
+        None
+    }
 
     /// The metadata of `path`, or `None` if there is nothing there.
     fn try_status(&self, path: &Path) -> Result<Option<FileStatus>>;
@@ -65,6 +71,9 @@ pub trait FileSystem: Debug + Send + Sync {
 
     /// Changes how many replicas a file should have. Returns false if `path` is not a file.
     fn set_replication(&self, path: &Path, replication: u16) -> Result<bool>;
+
+    /// Fails with [`Error::PermissionDenied`] unless the user may do all of `access` to `path`.
+    fn check_access(&self, path: &Path, access: Access) -> Result<()>;
 
     /// The size of the file system that holds `path`.
     fn capacity(&self, path: &Path) -> Result<Capacity>;

@@ -69,6 +69,14 @@ impl NamePattern {
         }
     }
 
+    /// The one name that fits, without its escapes, if the pattern has no wildcard.
+    pub fn literal(&self) -> Option<&str> {
+        match &self.0 {
+            Matcher::Literal(literal) => Some(literal),
+            Matcher::Wildcard(_) => None,
+        }
+    }
+
     /// Whether the whole of `name` fits the pattern.
     pub fn matches(&self, name: &str) -> bool {
         match &self.0 {
@@ -108,7 +116,7 @@ fn step<F: FileSystem + ?Sized>(
 ) -> Result<Vec<Candidate>> {
     let mut children = Vec::new();
     for (parent, _) in parents {
-        if let Matcher::Literal(name) = &pattern.0 {
+        if let Some(name) = pattern.literal() {
             children.push((parent.join(name), None));
             continue;
         }

@@ -91,6 +91,13 @@ pub struct ContentSummary {
     pub space_quota: Option<u64>,
 }
 
+impl From<ContentSummary> for QuotaUsage {
+    fn from(ContentSummary { total, name_quota, space_quota, .. }: ContentSummary) -> Self {
+        let names = total.files + total.directories;
+        Self { names, name_quota, space_consumed: total.space_consumed, space_quota }
+    }
+}
+
 /// The size of a whole file system, in bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Capacity {

@@ -13,8 +13,8 @@ use rustix::io::Errno;
 use self::accounts::{Accounts, GROUPS, USERS};
 use self::streams::{LocalReader, LocalWriter};
 use crate::{
-    BlockLocation, Capacity, CreateOptions, Error, FileReader, FileStatus, FileSystem, FileWriter,
-    Path, RenameMode, Result,
+    Access, BlockLocation, Capacity, CreateOptions, Error, FileReader, FileStatus, FileSystem,
+    FileWriter, Path, RenameMode, Result,
 };
 
 /// The block size that Hadoop reports for local files, which sets the size of their splits.
@@ -203,6 +203,11 @@ impl FileSystem for LocalFileSystem {
 
     fn set_replication(&self, path: &Path, _replication: u16) -> Result<bool> {
         Ok(self.try_status(path)?.is_some_and(|status| !status.is_dir))
+    }
+
+    fn check_access(&self, path: &Path, access: Access) -> Result<()> {
+        let access = rustix::fs::Access::from_bits_retain(access.bits().into());
+        self.on(path, |path| Ok(rustix::fs::access(path, access)?))
     }
 
     fn capacity(&self, path: &Path) -> Result<Capacity> {
