@@ -1,0 +1,42 @@
+//! Sums a job's tasks up for its user.
+
+use std::collections::BTreeMap;
+
+use super::Scheduler;
+use crate::{JobState, JobStatus, PhaseStatus, TaskKind, TaskProgress};
+
+impl Scheduler {
+    pub fn status(&self, name: &str, state: JobState) -> JobStatus {
+        let mut counters = self.counters.clone();
+        let [maps, reduces] = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
+            let phase = &self.phases[kind as usize];
+            // Of a task's attempts, the one that is furthest on speaks for it.
+            let mut leaders = BTreeMap::<u32, &TaskProgress>::new();
+            for (id, running) in self.running.iter().filter(|(id, _)| id.task.kind == kind) {
+                let leader = leaders.entry(id.task.index).or_insert(&running.progress);
+                if running.progress.fraction > leader.fraction {
+                    *leader = &running.progress;
+                }
+            }
+            for (task, index) in phase.tasks.iter().zip(0..) {
+                let finished = task.winner.as_ref().map(|winner| &winner.output.counters);
+                finished
+                    .or(leaders.get(&index).map(|progress| &progress.counters))
+                    .inspect(|own| counters.merge(own));
+            }
+            let total = phase.tasks.len() as u32;
+            let completed =
+                if state == JobState::Succeeded { total } else { phase.completed as u32 };
+            let done = completed as f32
+                + leaders.values().map(|progress| progress.fraction.min(0.99)).sum::<f32>();
+            let progress = if total == 0 {
+                (state == JobState::Succeeded).into()
+            } else {
+                done / total as f32
+            };
+            PhaseStatus { total, completed, running: leaders.len() as u32, progress }
+        });
+        let tasks = if state == JobState::Running { Vec::new() } else { self.history.clone() };
+        JobStatus { number: self.job, name: name.into(), state, maps, reduces, counters, tasks }
+    }
+}

@@ -1,0 +1,9 @@
+//! How files become records, and records files.
+
+mod blocks;
+pub(crate) mod codec;
+pub(crate) mod input;
+pub(crate) mod lines;
+pub(crate) mod output;
+mod sequence_reader;
+mod sequence_writer;

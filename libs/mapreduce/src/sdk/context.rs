@@ -1,0 +1,332 @@
+//! A running task, as its code sees it.
+
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use howdah_config::Configuration;
+use howdah_config::keys::mapreduce as keys;
+use howdah_hdfs_client::{CreateOptions, FileSystem, FileSystems, FileWriter, Path};
+
+use super::emitter::Sink;
+use super::side_files;
+use crate::formats::output::{OutputSettings, RecordWriter};
+use crate::task::spec::{JobSpec, TaskKind};
+use crate::{AttemptId, Counter, Datum, Emitter, Error, InputFormat, Result, Split, TaskControl};
+
+/// How many records go by between updates of the counters that others can see.
+const TICKS_PER_UPDATE: u64 = 4096;
+const MAX_COUNTERS: usize = 1000;
+
+/// A task's configuration, counters, side files and named outputs.
+pub struct Context {
+    job: Arc<JobSpec>,
+    attempt: AttemptId,
+    control: TaskControl,
+    file_systems: FileSystems,
+    scratch: PathBuf,
+    sort_memory: usize,
+    max_record: usize,
+    compresses_map_output: bool,
+    output: OutputSettings,
+    ticks: Cell<u64>,
+    bytes_read: Cell<u64>,
+    scratch_files: Cell<u32>,
+    split: RefCell<Option<Split>>,
+    side_files: OnceCell<PathBuf>,
+    named: RefCell<BTreeMap<String, RecordWriter>>,
+    /// The finished output files by name, with their bytes if the job has no staging directory.
+    files: RefCell<BTreeMap<String, Vec<u8>>>,
+}
+
+impl Context {
+    pub(crate) fn new(
+        job: Arc<JobSpec>,
+        attempt: AttemptId,
+        control: TaskControl,
+        file_systems: FileSystems,
+        scratch: PathBuf,
+        memory: usize,
+    ) -> Result<Self> {
+        // The rest is for the program's own data, for buffers, and for one large record.
+        let most = memory / 8 * 5;
+        let configured = job.conf.find(keys::SORT_MB)?.map(|megabytes| (megabytes as usize) << 20);
+        Ok(Self {
+            attempt,
+            control,
+            file_systems,
+            scratch,
+            sort_memory: configured.map_or(most, |bytes| bytes.min(most)),
+            max_record: memory / 8,
+            compresses_map_output: job.conf.get(keys::COMPRESS_MAP_OUTPUT)?,
+            output: OutputSettings::new(job.output_format, &job.conf)?,
+            job,
+            ticks: Cell::default(),
+            bytes_read: Cell::default(),
+            scratch_files: Cell::default(),
+            split: RefCell::default(),
+            side_files: OnceCell::new(),
+            named: RefCell::default(),
+            files: RefCell::default(),
+        })
+    }
+
+    /// The job's configuration.
+    pub fn conf(&self) -> &Configuration {
+        &self.job.conf
+    }
+
+    /// Which attempt of which task this is.
+    pub fn attempt(&self) -> AttemptId {
+        self.attempt
+    }
+
+    /// How many reduce tasks the job has.
+    #[inline]
+    pub fn reducers(&self) -> u32 {
+        self.job.reducers
+    }
+
+    /// The split that a mapper is reading.
+    pub fn split(&self) -> Option<Split> {
+        self.split.borrow().clone()
+    }
+
+    /// The size of the largest record that the task's memory allows.
+    pub fn max_record(&self) -> usize {
+        self.max_record
+    }
+
+    /// Adds to one of the job's counters. Only the attempts whose output is used are counted.
+    pub fn count(&self, group: &str, name: &str, amount: i64) {
+        self.control.count(group, name, amount);
+    }
+
+    /// Shows that the task is not hung, and fails if it has been told to stop. Code that spends
+    /// long on one record calls this now and then.
+    pub fn keep_alive(&self) -> Result<()> {
+        self.control.keep_alive();
+        self.check_counters()?;
+        self.control.check()
+    }
+
+    /// A handle with which other threads can count, and show that the task is alive.
+    pub fn control(&self) -> &TaskControl {
+        &self.control
+    }
+
+    /// The file system that holds `path`, as the job's user.
+    pub fn file_system(&self, path: &Path) -> Result<Arc<dyn FileSystem>> {
+        Ok(self.file_systems.get(path)?)
+    }
+
+    /// A local directory of this attempt's own that holds the job's side files, by their names.
+    pub fn side_files(&self) -> Result<&std::path::Path> {
+        if let Some(directory) = self.side_files.get() {
+            return Ok(directory);
+        }
+        let directory = self.scratch.join("work");
+        side_files::localize(self, &directory)?;
+        Ok(self.side_files.get_or_init(|| directory))
+    }
+
+    /// Writes a record to the output file `<name>-r-NNNNN`, or `-m-` in a map, in the job's format.
+    pub fn emit_named<K: Datum, V: Datum>(
+        &self,
+        name: &str,
+        key: K::Ref<'_>,
+        value: V::Ref<'_>,
+    ) -> Result<()> {
+        let mut named = self.named.borrow_mut();
+        let writer = match named.get_mut(name) {
+            Some(writer) => writer,
+            None if name.is_empty()
+                || name == "part"
+                || !name.chars().all(char::is_alphanumeric) =>
+            {
+                let message = format!(
+                    "{name:?} cannot name an output. Use letters and digits, other than \"part\""
+                );
+                return Err(Error::invalid_job(message));
+            }
+            None => named
+                .entry(name.into())
+                .or_insert(self.create_records::<K, V>(&self.file_name(name))?),
+        };
+        if writer.types != TypeId::of::<(K, V)>() {
+            return Err(Error::invalid_job(format!(
+                "The output {name} was given records of two types"
+            )));
+        }
+        writer.write::<K, V>(key, value)
+    }
+
+    /// Writes a file of any content, which appears at the relative path `name` in the job's
+    /// output if this attempt is the one that counts.
+    pub fn write_file(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn FileWriter) -> Result<()>,
+    ) -> Result<()> {
+        if name.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return Err(Error::invalid_job(format!(
+                "{name:?} is not a path inside the job's output"
+            )));
+        }
+        let Some((_, mut file)) = self.create(name)? else {
+            return Err(Error::invalid_job("A job that runs in memory cannot write files"));
+        };
+        write(&mut *file)?;
+        let len = file.position();
+        file.close()?;
+        self.add_file(name.into(), len, Vec::new());
+        Ok(())
+    }
+
+    fn file_name(&self, base: &str) -> String {
+        let kind = match self.attempt.task.kind {
+            _ if self.job.plain_part_names && base == "part" => "",
+            TaskKind::Map => "m-",
+            TaskKind::Reduce => "r-",
+        };
+        format!("{base}-{kind}{:05}{}", self.attempt.task.index, self.output.extension())
+    }
+
+    fn create(&self, name: &str) -> Result<Option<(Path, Box<dyn FileWriter>)>> {
+        let Some(staging) = &self.job.staging else { return Ok(None) };
+        let path = crate::driver::commit::attempt_file(staging, self.attempt, name);
+        // Once the job has ended its staging directory is gone, and a stray attempt must not bring it back.
+        let options = CreateOptions {
+            create_parent: false,
+            replication: self.job.replication,
+            ..Default::default()
+        };
+        let file = self.file_system(&path)?.create(&path, &options)?;
+        Ok(Some((path, file)))
+    }
+
+    fn create_records<K: Datum, V: Datum>(&self, name: &str) -> Result<RecordWriter> {
+        RecordWriter::new::<K, V>(&self.output, self.create(name)?)
+    }
+
+    fn close_records(&self, name: String, writer: RecordWriter) -> Result<()> {
+        let is_wanted = writer.has_records || !self.job.lazy_output;
+        let (len, bytes) = writer.close()?;
+        if is_wanted {
+            self.add_file(name, len, bytes);
+        }
+        Ok(())
+    }
+
+    fn add_file(&self, name: String, len: u64, bytes: Vec<u8>) {
+        let is_hdfs = self.job.staging.as_ref().is_some_and(is_hdfs);
+        self.bump(
+            if is_hdfs { Counter::HDFS_BYTES_WRITTEN } else { Counter::FILE_BYTES_WRITTEN },
+            len,
+        );
+        self.bump(Counter::BYTES_WRITTEN, len);
+        self.files.borrow_mut().insert(name, bytes);
+    }
+
+    /// Writes the task's part file with what `fill` emits, and counts the records.
+    pub(crate) fn write_part<K: Datum, V: Datum>(
+        &self,
+        counter: Counter,
+        fill: impl FnOnce(&mut Emitter<K, V>) -> Result<()>,
+    ) -> Result<()> {
+        let name = self.file_name("part");
+        let mut writer = self.create_records::<K, V>(&name)?;
+        let mut out = Emitter::new(self, Sink::File(&mut writer));
+        fill(&mut out)?;
+        self.bump(counter, out.finish()?.1);
+        self.close_records(name, writer)
+    }
+
+    /// Closes the named outputs, and returns all the files that the task wrote.
+    pub(crate) fn finish(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        self.check_counters()?;
+        for (name, writer) in self.named.take() {
+            self.close_records(self.file_name(&name), writer)?;
+        }
+        Ok(self.files.take())
+    }
+
+    fn check_counters(&self) -> Result<()> {
+        match self.control.own_counters() > MAX_COUNTERS {
+            true => Err(Error::invalid_job(format!(
+                "A task may have at most {MAX_COUNTERS} counters of its own"
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn in_split(&self, split: &Split, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.split.replace(Some(split.clone()));
+        run()?;
+        let bytes = self.bytes_read.take();
+        if split.format == InputFormat::Generated {
+            self.advance(split.len());
+        } else {
+            self.bump(
+                if is_hdfs(&split.path) {
+                    Counter::HDFS_BYTES_READ
+                } else {
+                    Counter::FILE_BYTES_READ
+                },
+                bytes,
+            );
+        }
+        self.bump(Counter::BYTES_READ, bytes);
+        self.split.take();
+        Ok(())
+    }
+
+    /// Called for every record. Returns true when it is time to publish counts.
+    #[inline(always)]
+    pub(crate) fn tick(&self) -> Result<bool> {
+        let ticks = self.ticks.get() + 1;
+        self.ticks.set(ticks);
+        self.control.set_records(ticks);
+        self.control.check()?;
+        if !ticks.is_multiple_of(TICKS_PER_UPDATE) {
+            return Ok(false);
+        }
+        self.check_counters().map(|()| true)
+    }
+
+    pub(crate) fn bump(&self, counter: Counter, amount: u64) {
+        self.count(counter.group, counter.name, amount as i64);
+    }
+
+    pub(crate) fn note_read(&self, bytes: u64) {
+        self.bytes_read.set(self.bytes_read.get() + bytes);
+        self.advance(bytes);
+    }
+
+    /// Notes progress: in bytes for a map, and in records for a reduce.
+    pub(crate) fn advance(&self, amount: u64) {
+        self.control.advance(amount);
+    }
+
+    pub(crate) fn sort_memory(&self) -> usize {
+        self.sort_memory
+    }
+
+    pub(crate) fn compresses_map_output(&self) -> bool {
+        self.compresses_map_output
+    }
+
+    pub(crate) fn scratch_file(&self) -> Result<(PathBuf, File)> {
+        let number = self.scratch_files.replace(self.scratch_files.get() + 1);
+        let path = self.scratch.join(format!("spill{number}.out"));
+        let file = std::fs::create_dir_all(&self.scratch).and_then(|()| File::create(&path));
+        Ok((path.clone(), file.map_err(|error| Error::io(path.display(), error))?))
+    }
+}
+
+fn is_hdfs(path: &Path) -> bool {
+    path.scheme() == Some("hdfs")
+}

@@ -1,0 +1,192 @@
+//! Gathers a map task's records, and turns them into one sorted segment for each reducer.
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::merge::Merge;
+use super::segment::{Segment, SegmentWriter, Store};
+use super::sort::{MAX_BYTES, SortBuffer};
+use super::table::{Aggregate, ShortKey};
+use crate::datum::{decoded, encoded};
+use crate::sdk::pipeline::{Combine, Mapped};
+use crate::{Context, Counter, Datum, Error, Result};
+
+pub(crate) struct Collector<'a, K: Datum, V: Datum> {
+    table: Option<Box<dyn Aggregate<V>>>,
+    sorter: Sorter<'a, K, V>,
+    key: Vec<u8>,
+    folded: u64,
+    bytes: u64,
+}
+
+struct Sorter<'a, K: Datum, V: Datum> {
+    stage: &'a Mapped<K, V>,
+    context: &'a Context,
+    buffer: SortBuffer,
+    /// Each spill's file, and its segments by partition.
+    spills: Vec<(PathBuf, Vec<Range<u64>>)>,
+    value: Vec<u8>,
+}
+
+impl<'a, K: Datum, V: Datum> Collector<'a, K, V> {
+    pub fn new(stage: &'a Mapped<K, V>, context: &'a Context) -> Self {
+        let memory = context.sort_memory();
+        let (table, memory) = match &stage.combine {
+            Combine::Fold(new_table) => (Some(new_table(memory / 2)), memory / 2),
+            _ => (None, memory),
+        };
+        let sorter = Sorter {
+            stage,
+            context,
+            buffer: SortBuffer::new(memory),
+            spills: Vec::new(),
+            value: Vec::new(),
+        };
+        Self { table, sorter, key: Vec::new(), folded: 0, bytes: 0 }
+    }
+
+    pub fn folds(&self) -> bool {
+        self.table.is_some()
+    }
+
+    pub fn add_batch(&mut self, batch: &[(ShortKey, V)]) -> Result<()> {
+        if let Some(table) = &mut self.table {
+            self.bytes += (table.add_batch(batch) + batch.len() * size_of::<V>()) as u64;
+            self.folded += batch.len() as u64;
+        }
+        self.drain_if_full()
+    }
+
+    #[inline]
+    pub fn add(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result<()> {
+        let key_bytes = encoded::<K>(key, &mut self.key);
+        let Some(table) = &mut self.table else {
+            let partition = self.sorter.partition(key)?;
+            self.bytes += self.sorter.push(partition, key_bytes, value)? as u64;
+            return Ok(());
+        };
+        table.add_long(key_bytes, V::own(value));
+        self.bytes += (key_bytes.len() + size_of::<V>()) as u64;
+        self.folded += 1;
+        self.drain_if_full()
+    }
+
+    fn drain_if_full(&mut self) -> Result<()> {
+        if self.table.as_ref().is_some_and(|table| table.is_full()) { self.drain() } else { Ok(()) }
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        let Self { table: Some(table), sorter, key: copy, .. } = self else { return Ok(()) };
+        let mut drained = 0;
+        table.drain(&mut |key, value| {
+            drained += 1;
+            key.clone_into(copy);
+            let partition = sorter.partition(decoded::<K>(copy)?)?;
+            sorter.push(partition, key, value.view()).map(drop)
+        })?;
+        sorter.context.bump(Counter::COMBINE_INPUT_RECORDS, std::mem::take(&mut self.folded));
+        sorter.context.bump(Counter::COMBINE_OUTPUT_RECORDS, drained);
+        Ok(())
+    }
+
+    /// Writes the segments to `out`, and says where each lies.
+    pub fn finish(mut self, out: &mut dyn Write) -> Result<Vec<Range<u64>>> {
+        self.drain()?;
+        self.table = None;
+        self.sorter.context.bump(Counter::MAP_OUTPUT_BYTES, self.bytes);
+        self.sorter.finish(out)
+    }
+}
+
+impl<K: Datum, V: Datum> Sorter<'_, K, V> {
+    #[inline]
+    fn partition(&self, key: K::Ref<'_>) -> Result<u32> {
+        let reducers = self.context.reducers();
+        let partition = match &self.stage.partitioner {
+            _ if reducers == 1 => 0,
+            Some(partitioner) => partitioner(key, reducers),
+            None => crate::hash_partition(K::hash_code(key), reducers),
+        };
+        if partition >= reducers {
+            return Err(Error::invalid_job(format!(
+                "The partitioner chose reducer {partition}, of only {reducers}"
+            )));
+        }
+        Ok(partition)
+    }
+
+    /// Returns the record's size.
+    #[inline]
+    fn push(&mut self, partition: u32, key: &[u8], value: V::Ref<'_>) -> Result<usize> {
+        let mut scratch = std::mem::take(&mut self.value);
+        let value = encoded::<V>(value, &mut scratch);
+        let len = key.len() + value.len();
+        if len > MAX_BYTES {
+            return Err(Error::bad_input(format!(
+                "A mapper emitted {len} bytes in one record. The limit is 1 GiB"
+            )));
+        }
+        if !self.buffer.has_room(len) {
+            self.spill()?;
+        }
+        self.buffer.push(partition, key, value);
+        self.value = scratch;
+        Ok(len)
+    }
+
+    #[cold]
+    fn spill(&mut self) -> Result<()> {
+        let (path, mut file) = self.context.scratch_file()?;
+        let segments = self.write_buffer(&mut file)?;
+        self.spills.push((path, segments));
+        Ok(())
+    }
+
+    fn write_buffer(&mut self, out: &mut dyn Write) -> Result<Vec<Range<u64>>> {
+        self.buffer.sort();
+        let mut writer = SegmentWriter::new(out, self.context.compresses_map_output());
+        let mut segments = Vec::new();
+        for partition in 0..self.context.reducers() {
+            self.context.keep_alive()?;
+            let mut records = self.buffer.partition(partition);
+            match &self.stage.combine {
+                Combine::Reduce(combiner) if !records.is_empty() => {
+                    combiner(&mut records, &mut writer, self.context)?
+                }
+                _ => {
+                    while let Some(record) = records.next_framed() {
+                        writer.push_framed(record)?;
+                    }
+                }
+            }
+            segments.push(writer.end_segment()?);
+        }
+        self.context.bump(Counter::SPILLED_RECORDS, writer.records);
+        self.buffer.clear();
+        Ok(segments)
+    }
+
+    fn finish(mut self, out: &mut dyn Write) -> Result<Vec<Range<u64>>> {
+        if self.spills.is_empty() {
+            return self.write_buffer(out);
+        }
+        self.spill()?;
+        let Self { context, spills, buffer, .. } = self;
+        drop(buffer);
+        let mut writer = SegmentWriter::new(out, context.compresses_map_output());
+        let mut merged = Vec::new();
+        for partition in 0..context.reducers() as usize {
+            let segments = spills
+                .iter()
+                .filter(|(_, segments)| !segments[partition].is_empty())
+                .map(|(path, segments)| Store::File(path.clone(), segments[partition].clone()))
+                .map(|store| Segment { store, map: None });
+            Merge::new(segments.collect(), context.sort_memory(), context)?
+                .copy_to(&mut writer, context)?;
+            merged.push(writer.end_segment()?);
+        }
+        context.bump(Counter::SPILLED_RECORDS, writer.records);
+        Ok(merged)
+    }
+}

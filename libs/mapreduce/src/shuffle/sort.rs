@@ -1,0 +1,204 @@
+//! The buffer in which a map's records are sorted by partition and key.
+//!
+//! Records lie back to back in an arena. What is sorted is one 128-bit number a record, which
+//! holds from the top down: its partition (24 bits), eight bytes of its key, how many bytes the
+//! key has from there on (8 bits, at most 9), and its offset (32 bits). Keys that agree so far are
+//! sorted again on their next eight bytes. The offset makes ties keep their input order.
+
+use std::ops::Range;
+
+use howdah_platform::memory::{huge_vec, prefetch};
+
+use super::record::{self, Extent, SortedRecords};
+use crate::Result;
+
+/// The most partitions that an entry can name.
+pub(crate) const MAX_PARTITIONS: u32 = 1 << 24;
+/// Keeps offsets, and the lengths of blocks, within 32 bits.
+pub(crate) const MAX_BYTES: usize = 1 << 30;
+/// Up to this size the buffer grows in the ordinary way, so that a tiny job touches little memory.
+const SMALL: usize = 1 << 20;
+const ENTRY: usize = size_of::<u128>();
+const PREFETCH_DISTANCE: usize = 16;
+
+pub(crate) struct SortBuffer {
+    arena: Vec<u8>,
+    entries: Vec<u128>,
+    limit: usize,
+}
+
+#[inline(always)]
+fn entry(partition: u32, rest_of_key: &[u8], offset: usize) -> u128 {
+    u128::from(partition) << 104
+        | u128::from(record::prefix(rest_of_key)) << 40
+        | (rest_of_key.len().min(9) as u128) << 32
+        | offset as u128
+}
+
+fn partition_of(entry: u128) -> u32 {
+    (entry >> 104) as u32
+}
+
+fn offset_of(entry: u128) -> usize {
+    entry as u32 as usize
+}
+
+fn extent(arena: &[u8], entry: u128) -> Extent {
+    Extent::at(arena, offset_of(entry)).unwrap_or_default()
+}
+
+impl SortBuffer {
+    pub fn new(limit: usize) -> Self {
+        Self { arena: Vec::new(), entries: Vec::new(), limit: limit.min(MAX_BYTES) }
+    }
+
+    /// Whether a record of `len` bytes fits. An empty buffer takes a record of any size.
+    #[inline]
+    pub fn has_room(&self, len: usize) -> bool {
+        self.arena.len() + len + (self.entries.len() + 2) * ENTRY <= self.limit || self.is_empty()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    pub fn push(&mut self, partition: u32, key: &[u8], value: &[u8]) {
+        if self.arena.len() >= SMALL && self.arena.capacity() < self.limit {
+            self.reserve_all();
+        }
+        self.entries.push(entry(partition, key, self.arena.len()));
+        record::append(key, value, &mut self.arena);
+    }
+
+    /// Takes address space for the whole limit at once. Only what is filled becomes resident,
+    /// and nothing is copied again as it would be by doubling.
+    #[cold]
+    fn reserve_all(&mut self) {
+        let (mut arena, mut entries) = (huge_vec(self.limit), huge_vec(self.limit / ENTRY));
+        arena.append(&mut self.arena);
+        entries.append(&mut self.entries);
+        (self.arena, self.entries) = (arena, entries);
+    }
+
+    pub fn clear(&mut self) {
+        self.arena.clear();
+        self.entries.clear();
+    }
+
+    pub fn sort(&mut self) {
+        self.entries.sort_unstable();
+        // Sorted ranges that may hold ties, and how deep into the keys their entries look.
+        let mut unchecked = vec![(0..self.entries.len(), 0)];
+        while let Some((range, depth)) = unchecked.pop() {
+            let Some(tied) = self.first_tie(range.clone()) else { continue };
+            unchecked.push((tied.end..range.end, depth));
+            let entries = &mut self.entries[tied.clone()];
+            for index in 0..entries.len() {
+                if let Some(&ahead) = entries.get(index + PREFETCH_DISTANCE) {
+                    prefetch(&self.arena[offset_of(ahead)]);
+                }
+                let old = entries[index];
+                let key = &self.arena[extent(&self.arena, old).key()];
+                entries[index] = entry(partition_of(old), &key[depth + 8..], offset_of(old));
+            }
+            entries.sort_unstable();
+            unchecked.push((tied, depth + 8));
+        }
+    }
+
+    /// The first run of entries in `range` whose keys agree so far and go on.
+    fn first_tie(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let entries = &self.entries[range.clone()];
+        let tied = |a: u128, b: u128| a >> 32 == b >> 32 && (a >> 32) as u8 == 9;
+        let start = entries.windows(2).position(|pair| tied(pair[0], pair[1]))?;
+        let len = entries[start..].iter().take_while(|&&other| tied(entries[start], other)).count();
+        Some(range.start + start..range.start + start + len)
+    }
+
+    /// One partition's records, once sorted.
+    pub fn partition(&mut self, partition: u32) -> Partition<'_> {
+        let start = self.entries.partition_point(|&entry| partition_of(entry) < partition);
+        let end = self.entries.partition_point(|&entry| partition_of(entry) <= partition);
+        Partition {
+            arena: &mut self.arena,
+            entries: &self.entries[start..end],
+            current: Extent::default(),
+        }
+    }
+}
+
+pub(crate) struct Partition<'a> {
+    arena: &'a mut [u8],
+    entries: &'a [u128],
+    current: Extent,
+}
+
+impl Partition<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The next record with its lengths in front, as a segment stores it.
+    #[inline]
+    pub fn next_framed(&mut self) -> Option<&[u8]> {
+        let (&entry, rest) = self.entries.split_first()?;
+        self.entries = rest;
+        if let Some(&ahead) = rest.get(PREFETCH_DISTANCE) {
+            // Records tend to be alike, so the last one tells how many cache lines to ask for.
+            let len = (self.current.end - self.current.key().start).min(128);
+            for at in [0, len / 2, len] {
+                prefetch(&self.arena[(offset_of(ahead) + at).min(self.arena.len() - 1)]);
+            }
+        }
+        self.current = extent(self.arena, entry);
+        Some(&self.arena[offset_of(entry)..self.current.end])
+    }
+}
+
+impl SortedRecords for Partition<'_> {
+    fn advance(&mut self) -> Result<bool> {
+        Ok(self.next_framed().is_some())
+    }
+
+    fn current(&mut self) -> (&mut [u8], &mut [u8]) {
+        self.current.split(self.arena)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Keys with long shared prefixes and trailing zeros, which padding could confuse.
+    fn key() -> impl Strategy<Value = Vec<u8>> {
+        (0..20_usize, prop::collection::vec(0..2_u8, 0..3))
+            .prop_map(|(zeros, tail)| [vec![0; zeros], tail].concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_order_is_that_of_a_stable_sort(keys in prop::collection::vec((0..2_u32, key()), 0..100)) {
+            let mut expected: Vec<_> = keys.into_iter().zip(0_u8..).collect();
+            let mut buffer = SortBuffer::new(SMALL);
+            expected.iter().for_each(|((partition, key), value)| buffer.push(*partition, key, &[*value]));
+            buffer.sort();
+            let mut sorted = Vec::new();
+            for partition in 0..2 {
+                let mut records = buffer.partition(partition);
+                while records.advance().unwrap() {
+                    let (key, value) = records.current();
+                    sorted.push(((partition, key.to_vec()), value[0]));
+                }
+            }
+            expected.sort();
+            prop_assert_eq!(sorted, expected);
+        }
+    }
+}

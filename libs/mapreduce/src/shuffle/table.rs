@@ -1,0 +1,191 @@
+//! The hash table in which a map folds the values of equal keys before anything is sorted.
+//!
+//! Keys shorter than 16 bytes lie in the slots themselves, so a probe touches one cache line.
+//! They arrive in batches, which lets those lines be fetched ahead of need. Longer keys go to an
+//! ordinary table over an arena.
+
+use std::hash::BuildHasher;
+use std::mem;
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use howdah_platform::memory::{huge_vec, padded, prefetch};
+
+use crate::Result;
+
+/// How many records the emitter gathers before the table takes them.
+pub(crate) const BATCH: usize = 512;
+const PREFETCH_DISTANCE: usize = 32;
+const FIRST_SLOTS: usize = 4 * BATCH;
+
+/// Up to 15 bytes, padded with zeros, then their number plus one. All zeros marks an empty slot.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct ShortKey([u64; 2]);
+
+impl ShortKey {
+    #[inline(always)]
+    pub fn new(key: &[u8]) -> Option<Self> {
+        (key.len() < 16).then(|| {
+            let bits = u128::from_le_bytes(padded(key));
+            Self([bits as u64, (bits >> 64) as u64 | (key.len() as u64 + 1) << 56])
+        })
+    }
+
+    #[inline(always)]
+    fn is_empty(self) -> bool {
+        self.0[1] == 0
+    }
+
+    #[inline(always)]
+    fn len(self) -> usize {
+        (self.0[1] >> 56) as usize - 1
+    }
+}
+
+/// A table with its folding function erased, which costs one indirect call a batch.
+pub(crate) trait Aggregate<V> {
+    /// Folds in at most [`BATCH`] records, and returns how many bytes their keys have.
+    fn add_batch(&mut self, batch: &[(ShortKey, V)]) -> usize;
+
+    fn add_long(&mut self, key: &[u8], value: V);
+
+    /// Whether the table must be drained before anything more is added.
+    fn is_full(&self) -> bool;
+
+    /// Hands over and forgets every entry.
+    fn drain(&mut self, each: &mut dyn FnMut(&[u8], &V) -> Result<()>) -> Result<()>;
+}
+
+pub(crate) struct Table<V, F> {
+    fold: F,
+    limit: usize,
+    /// Random, so that no input can be made to collide.
+    seeds: [u64; 3],
+    /// Open addressing with linear probing. The length is a power of two.
+    slots: Vec<(ShortKey, V)>,
+    used: usize,
+    long: HashTable<(Range<usize>, V)>,
+    long_keys: Vec<u8>,
+    long_hasher: RandomState,
+}
+
+#[inline(always)]
+fn hash(key: ShortKey, seeds: [u64; 3]) -> usize {
+    let fold = |a: u64, b: u64| {
+        let product = u128::from(a) * u128::from(b);
+        product as u64 ^ (product >> 64) as u64
+    };
+    fold(fold(key.0[0] ^ seeds[0], key.0[1] ^ seeds[1]), seeds[2] | 1) as usize
+}
+
+impl<V: Copy + Default, F: Fn(V, V) -> V> Table<V, F> {
+    pub fn new(fold: F, limit: usize) -> Self {
+        Self {
+            fold,
+            limit,
+            seeds: rand::random(),
+            slots: vec![Default::default(); FIRST_SLOTS],
+            used: 0,
+            long: HashTable::new(),
+            long_keys: Vec::new(),
+            long_hasher: RandomState::default(),
+        }
+    }
+
+    /// Counts the long keys three times over, since that is what they take while they double.
+    fn bytes(&self) -> usize {
+        let long = self.long_keys.len() + self.long.len() * 2 * size_of::<(Range<usize>, V)>();
+        size_of_val(&self.slots[..]) + 3 * long
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let mut slots = huge_vec(2 * self.slots.len());
+        slots.resize(2 * self.slots.len(), Default::default());
+        let mask = slots.len() - 1;
+        for slot in mem::replace(&mut self.slots, slots) {
+            if !slot.0.is_empty() {
+                let mut index = hash(slot.0, self.seeds) & mask;
+                while !self.slots[index].0.is_empty() {
+                    index = (index + 1) & mask;
+                }
+                self.slots[index] = slot;
+            }
+        }
+    }
+}
+
+impl<V: Copy + Default, F: Fn(V, V) -> V> Aggregate<V> for Table<V, F> {
+    fn add_batch(&mut self, batch: &[(ShortKey, V)]) -> usize {
+        let slots = &mut self.slots[..];
+        let Some(mask) = slots.len().checked_sub(1) else { return 0 };
+        let mut homes = [0; BATCH + PREFETCH_DISTANCE];
+        let mut key_bytes = 0;
+        for (home, &(key, _)) in homes.iter_mut().zip(batch) {
+            *home = hash(key, self.seeds);
+            key_bytes += key.len();
+        }
+        homes[..PREFETCH_DISTANCE].iter().for_each(|home| prefetch(&slots[home & mask]));
+        for ((&(key, value), home), ahead) in
+            batch.iter().zip(&homes).zip(&homes[PREFETCH_DISTANCE..])
+        {
+            let ahead = &slots[ahead & mask];
+            // A slot may straddle two cache lines.
+            prefetch(&ahead.0);
+            prefetch(&ahead.1);
+            let mut index = *home;
+            loop {
+                let slot = &mut slots[index & mask];
+                if slot.0 == key {
+                    slot.1 = (self.fold)(slot.1, value);
+                    break;
+                }
+                if slot.0.is_empty() {
+                    *slot = (key, value);
+                    self.used += 1;
+                    break;
+                }
+                index = index.wrapping_add(1);
+            }
+        }
+        if 2 * self.used > slots.len()
+            && self.bytes() + 2 * size_of_val(&self.slots[..]) <= self.limit
+        {
+            self.grow();
+        }
+        key_bytes
+    }
+
+    fn add_long(&mut self, key: &[u8], value: V) {
+        let Self { long, long_keys, long_hasher, fold, .. } = self;
+        let hash = long_hasher.hash_one(key);
+        if let Some((_, total)) = long.find_mut(hash, |(range, _)| long_keys[range.clone()] == *key)
+        {
+            *total = fold(*total, value);
+            return;
+        }
+        let start = long_keys.len();
+        long_keys.extend_from_slice(key);
+        long.insert_unique(hash, (start..long_keys.len(), value), |(range, _)| {
+            long_hasher.hash_one(&long_keys[range.clone()])
+        });
+    }
+
+    fn is_full(&self) -> bool {
+        // At this load the smallest table still has an empty slot after a whole batch.
+        3 * self.used > 2 * self.slots.len() || (!self.long.is_empty() && self.bytes() > self.limit)
+    }
+
+    fn drain(&mut self, each: &mut dyn FnMut(&[u8], &V) -> Result<()>) -> Result<()> {
+        self.used = 0;
+        for slot in self.slots.iter_mut().filter(|slot| !slot.0.is_empty()) {
+            let (key, value) = mem::take(slot);
+            each(&key.0.map(u64::to_le_bytes).as_flattened()[..key.len()], &value)?;
+        }
+        let keys = mem::take(&mut self.long_keys);
+        mem::take(&mut self.long)
+            .into_iter()
+            .try_for_each(|(range, value)| each(&keys[range], &value))
+    }
+}
