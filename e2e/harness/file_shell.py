@@ -11,7 +11,7 @@ class FileShell(Protocol):
 
 
 def put(shell: FileShell, path: str, data: bytes, *options: str) -> None:
-    shell.dfs("-mkdir", "-p", str(PurePosixPath(path).parent))
+    shell.dfs("-mkdir", "-p", path.rpartition("/")[0] or "/")
     shell.dfs(*options, "-put", "-", path, stdin=data)
 
 

@@ -47,6 +47,9 @@ class Namespace:
         selector = "app.kubernetes.io/component" + (f"={component}" if component else "")
         return list(self.get("pods", f"--selector={selector}")["items"])
 
+    def running_task_pods(self) -> list[Resource]:
+        return [pod for pod in self.pods("task") if pod["status"]["phase"] in ("Pending", "Running")]
+
     def restarts(self) -> dict[str, int]:
         """The pods that have restarted, and how often."""
         return {
@@ -57,7 +60,9 @@ class Namespace:
         }
 
     def wait(self, what: str, condition: str = "Ready") -> None:
-        self.kubectl("wait", f"--for=condition={condition}", f"--timeout={PATIENCE}s", what)
+        result = self.kubectl("wait", f"--for=condition={condition}", f"--timeout={PATIENCE}s", what, check=False)
+        if result.status != 0:
+            raise HarnessError(f"{what} did not become {condition}: {result.err}\n{self.report()}")
 
     def condition(self, what: str, kind: str) -> Resource:
         """One of a resource's conditions, or nothing if it has none of that kind yet."""
@@ -91,6 +96,12 @@ class Namespace:
         self.wait(f"pod/{name}")
         return ClientPod(self, name)
 
+    def complete(self, job: str) -> Resource:
+        """Waits for a MapReduceJob to succeed, and returns its status."""
+        if (ending := self.outcome(job))["type"] != "Complete":
+            raise HarnessError(f"the job {job} failed: {ending['message']}")
+        return dict(self.get("mapreducejob", job)["status"])
+
     def report(self) -> str:
         """What someone would look at to learn why a test failed."""
         views: list[list[Word]] = [
@@ -101,7 +112,7 @@ class Namespace:
                 '--output=jsonpath={range .items[*]}{.kind} {.metadata.name} {.status}{"\\n"}{end}',
             ],
             ["get", "events", "--field-selector=type=Warning"],
-            ["logs", "--selector=app.kubernetes.io/name", "--all-containers", "--prefix", "--tail=25", "--ignore-errors"],
+            ["logs", "--selector=app.kubernetes.io/component", "--all-containers", "--prefix", "--tail=25", "--ignore-errors"],
         ]
         return "\n".join(self.kubectl(*view, check=False).out for view in views)
 
@@ -113,15 +124,23 @@ class ClientPod:
         self.namespace = namespace
         self.name = name
 
-    def __call__(self, *command: Word, stdin: bytes = b"", check: bool = True) -> Result:
+    def exec(self, *command: Word, stdin: bytes = b"", check: bool = True) -> Result:
         return self.namespace.kubectl("exec", "--stdin", self.name, "--", *command, stdin=stdin, check=check)
 
+    def __call__(self, *args: Word, stdin: bytes = b"", check: bool = True) -> Result:
+        return self.exec("howdah", *args, stdin=stdin, check=check)
+
     def dfs(self, *args: Word, stdin: bytes = b"", check: bool = True) -> Result:
-        return self("howdah", "dfs", *args, stdin=stdin, check=check)
+        return self("dfs", *args, stdin=stdin, check=check)
+
+    def http_status(self, host: str, port: int, path: str) -> int:
+        """The image has no HTTP client but bash."""
+        script = 'exec 3<>"/dev/tcp/$0/$1" && printf "GET %s HTTP/1.0\\r\\n\\r\\n" "$2" >&3 && head -n 1 <&3'
+        return int(self.exec("bash", "-c", script, host, port, path).out.split()[1])
 
     def stock_client(self) -> stock.StockClient:
         """Hadoop's Java tools, on the JRE and the jars of the Java image."""
-        self("tee", "/tmp/ToolServer.class", stdin=stock.tool_server().read_bytes())
+        self.exec("tee", "/tmp/ToolServer.class", stdin=stock.tool_server().read_bytes())
         java = ["java", *stock.QUICK_START, "-cp", "/conf:/tmp:/opt/hadoop/share/hadoop/common/*", "ToolServer"]
         return stock.StockClient({}, ["kubectl", "--namespace", self.namespace.name, "exec", "--stdin", self.name, "--", *java])
 

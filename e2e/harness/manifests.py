@@ -42,3 +42,8 @@ def write(path: Path, *resources: Resource) -> Path:
 
 def load(directory: Path) -> list[Resource]:
     return [found for path in sorted(directory.glob("*.yaml")) for found in yaml.safe_load_all(path.read_text()) if found]
+
+
+def staged_files(directory: Path) -> list[bytes]:
+    """The content of every ConfigMap in a directory of manifests."""
+    return [text.encode() for found in load(directory) if found["kind"] == "ConfigMap" for text in found["data"].values()]

@@ -98,6 +98,10 @@ class RealHadoop:
         command = stock.java_command(env, [*self.jvm_options, "-Dhadoop.log.level=INFO", f"-Djava.io.tmpdir={self.directory / name}"])
         self.daemons[name] = Daemon(*command, MAIN_CLASSES[role], log=self.directory / f"{name}.log", env=env)
 
+    def wait_until_idle(self) -> None:
+        """An application master keeps its container for some seconds after its job has ended."""
+        self.daemons["resourcemanager"].wait_for("every container had ended", lambda: self._yarn_metric("containersAllocated") == 0)
+
     def _start(self, master: str, worker: str) -> None:
         self.start_daemon(master)
         for number in range(1, self.workers + 1):
@@ -146,8 +150,11 @@ class RealHadoop:
         return any(bean["NumLiveDataNodes"] == self.workers and bean["FSState"] == "Operational" for bean in beans)
 
     def _yarn_is_ready(self) -> bool:
+        return self._yarn_metric("activeNodes") == self.workers
+
+    def _yarn_metric(self, name: str) -> object:
         reply = get_json(f"http://{self.properties['yarn.resourcemanager.webapp.address']}/ws/v1/cluster/metrics")
-        return bool(reply.get("clusterMetrics", {}).get("activeNodes") == self.workers)
+        return reply.get("clusterMetrics", {}).get(name)
 
 
 def get_json(url: str) -> dict[str, Any]:

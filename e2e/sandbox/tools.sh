@@ -8,7 +8,7 @@ export PATH=$tools/bin:$PATH
 
 install_tools() {
   if [[ ! -f $tools/complete ]]; then
-    command -v micromamba >/dev/null || fail "install micromamba, which fetches Kubernetes from conda-forge"
+    command -v micromamba >/dev/null || { echo "install micromamba, which fetches Kubernetes from conda-forge" >&2; exit 2; }
     micromamba create --quiet --yes --prefix "$tools" --channel conda-forge "${conda_packages[@]}" >&2
     touch "$tools/complete"
   fi

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import kubernetes
+from harness import QUICKSTART, kubernetes
 from harness.howdah import Howdah, LocalCluster
 from harness.processes import unwind_on_sigterm
 from harness.real_hadoop import RealHadoop
@@ -88,3 +88,26 @@ def namespace(operator):
     """An empty namespace that the operator watches."""
     with kubernetes.Namespace("test") as namespace:
         yield namespace
+
+
+@pytest.fixture(scope="session")
+def quickstart(operator):
+    """A namespace in which the quick start has been applied and its job has ended, shared by all tests."""
+    with kubernetes.Namespace("quickstart") as namespace:
+        namespace.kubectl("apply", "--filename", QUICKSTART)
+        namespace.wait("mapreducejob/wordcount", "Complete")
+        namespace.wait("yarncluster/demo")
+        yield namespace
+
+
+@pytest.fixture(scope="session")
+def client_pod(quickstart):
+    """The command line in a pod, as the ordinary user of `quickstart`. The pod has Java too."""
+    return quickstart.client("demo-yarn-client", image=kubernetes.JAVA_IMAGE)
+
+
+@pytest.fixture(scope="session")
+def stock_client_in_pod(client_pod):
+    """Hadoop's Java tools on `quickstart`, as its ordinary user."""
+    with client_pod.stock_client() as client:
+        yield client

@@ -1,0 +1,5 @@
+"""Measures Howdah beside its peers.
+
+Each module in `rows` registers rows with `@row`. A row gets a `Bench`, which says how much data to use and times
+runs, and yields `Figure`s. `clusters` starts Howdah and Hadoop alike, and `data` makes the inputs.
+"""

@@ -1,0 +1,100 @@
+"""What a row is, and what it is given."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.figures import Figure, Series, number
+from harness.howdah import Howdah
+from harness.processes import Env, HarnessError, Word, environment
+
+GB = 10**9
+CORES = len(os.sched_getaffinity(0))
+# No single command of the benchmark takes this long on a machine that is worth measuring.
+PATIENCE = 3600
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The settings of this run. `directory` is the row's own, and is removed after it."""
+
+    howdah: Howdah
+    directory: Path
+    runs: int
+    short: bool
+    tuned: bool
+
+    def scaled(self, amount: int) -> int:
+        """The amount that a row states, or a hundredth of it in a short run."""
+        return amount // 100 if self.short else amount
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A directory for one cluster, whose disk space is free again before the next one starts."""
+        with tempfile.TemporaryDirectory(dir=self.directory) as directory:
+            yield Path(directory)
+
+    def time(self, what: str, action: Callable[[], object], after: Callable[[], object] = lambda: None) -> Series:
+        """Times `action` once for each run. `after` checks and clears its output, off the clock."""
+        seconds = []
+        for _ in range(self.runs):
+            os.sync()  # Or this run would pay for writing what came before it.
+            start = time.perf_counter()
+            action()
+            seconds.append(time.perf_counter() - start)
+            print(f"  {what}: {number(seconds[-1])} s", file=sys.stderr)
+            after()
+        return Series(seconds)
+
+
+Measure = Callable[[Bench], Iterator[Figure]]
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: Measure
+    place: str
+
+
+ROWS: dict[int, Row] = {}
+
+
+def row(number: int, *, kubernetes: bool = False) -> Callable[[Measure], Measure]:
+    """Registers a row of the table."""
+
+    def register(measure: Measure) -> Measure:
+        ROWS[number] = Row(measure, "kubernetes" if kubernetes else "loopback")
+        return measure
+
+    return register
+
+
+class SameOutput:
+    """Fails unless every output that it is shown is the same, and not empty."""
+
+    def __init__(self) -> None:
+        self.first: tuple[str, str] | None = None
+
+    def check(self, whose: str, command: Sequence[Word], env: Env | None = None) -> None:
+        """`command` prints the output."""
+        with subprocess.Popen([str(word) for word in command], env=environment(env), stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            digest = hashlib.sha256()
+            while chunk := process.stdout.read(1 << 20):
+                digest.update(chunk)
+        if process.returncode != 0 or digest.digest() == hashlib.sha256().digest():
+            raise HarnessError(f"the output of {whose} is empty or cannot be read")
+        self.first = self.first or (whose, digest.hexdigest())
+        if digest.hexdigest() != self.first[1]:
+            raise HarnessError(f"the output of {whose} differs from the first of {self.first[0]}")
+
+
+def size_name(size: int) -> str:
+    return f"{size / GB:g} GB" if size >= GB else f"{size / 10**6:g} MB"
