@@ -1,0 +1,179 @@
+//! The configuration of a file system's daemons and clients.
+
+use std::path::Path;
+
+use howdah_config::Configuration;
+use howdah_config::keys::{client, datanode, hdfs, node};
+use howdah_hadoop_wire::token::{
+    Credentials, HDFS_DELEGATION_KIND, Token, WEBHDFS_DELEGATION_KIND,
+};
+use kube::ResourceExt;
+
+use super::network::{labelled, listening};
+use super::{Host, Network, accepted};
+use crate::{Authentication, HdfsCluster, HdfsClusterSpec, port};
+
+/// The NameNode's id within its nameservice.
+const NAME_NODE_ID: &str = "nn0";
+const FAILOVER_PROVIDER: &str =
+    "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider";
+
+/// The ports of a NameNode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NameNodePorts {
+    /// For Hadoop's client protocol.
+    pub rpc: u16,
+    /// For HTTP.
+    pub http: u16,
+    /// For other daemons.
+    pub grpc: u16,
+}
+
+/// The ports of a DataNode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataNodePorts {
+    /// For blocks.
+    pub data: u16,
+    /// For Hadoop's client protocol.
+    pub ipc: u16,
+    /// For HTTP.
+    pub http: u16,
+}
+
+/// An `HdfsCluster` on a network.
+#[derive(Clone, Debug)]
+pub struct Hdfs {
+    /// The resource's name.
+    pub name: String,
+    /// The resource's spec.
+    pub spec: HdfsClusterSpec,
+    /// Where the NameNode is.
+    pub name_node_host: Host,
+    /// What the NameNode listens on.
+    pub name_node_ports: NameNodePorts,
+    authority: String,
+}
+
+impl HdfsCluster {
+    /// The NameNode's host name.
+    pub fn name_node_hostname(&self) -> String {
+        self.spec
+            .name_node
+            .hostname
+            .clone()
+            .unwrap_or_else(|| format!("{}-namenode", self.name_any()))
+    }
+
+    /// The SecondaryNameNode's host name.
+    pub fn secondary_name_node_hostname(&self) -> String {
+        let set = self.spec.secondary_name_node.hostname.clone();
+        set.unwrap_or_else(|| format!("{}-secondarynamenode", self.name_any()))
+    }
+}
+
+impl Hdfs {
+    /// Places the NameNode. `authority` is the PEM certificate of the cluster's authority.
+    pub fn new(cluster: &HdfsCluster, authority: &str, network: &mut impl Network) -> Self {
+        let name_node = &cluster.spec.name_node;
+        Self {
+            name: cluster.name_any(),
+            spec: cluster.spec.clone(),
+            name_node_host: network.host(&cluster.name_node_hostname()),
+            name_node_ports: NameNodePorts {
+                rpc: network.port(name_node.rpc_port, port::NAME_NODE_RPC),
+                http: network.port(name_node.http_port, port::NAME_NODE_HTTP),
+                grpc: network.port(name_node.grpc_port, port::NAME_NODE_GRPC),
+            },
+            authority: authority.to_owned(),
+        }
+    }
+
+    /// The file system's logical name. Stock clients retry only when they are given one, and would
+    /// take a host of the same name for it.
+    pub fn nameservice(&self) -> String {
+        let spec = &self.spec;
+        let masters = spec.name_node.hostname.iter().chain(&spec.secondary_name_node.hostname);
+        let hostnames: Vec<_> = masters.chain(&spec.data_nodes.hostnames).collect();
+        let mut nameservice = format!("{}-hdfs", self.name);
+        while hostnames.contains(&&nameservice) {
+            nameservice.push_str("-ns");
+        }
+        nameservice
+    }
+
+    /// What a client needs to use the file system, besides its token.
+    pub fn client(&self) -> Configuration {
+        let (host, ports) = (&self.name_node_host, self.name_node_ports);
+        let nameservice = self.nameservice();
+        let of_member = |key: &str| format!("{key}.{nameservice}.{NAME_NODE_ID}");
+        let authentication = match self.spec.authentication {
+            Authentication::Token => "token",
+            Authentication::Simple => "simple",
+        };
+        let mut conf = Configuration::new().with(client::REPLICATION, self.spec.replication());
+        if self.spec.data_nodes.replicas() <= 3 {
+            // With no spare DataNode, a stock writer would give up when one of its pipeline restarts.
+            conf.set("dfs.client.block.write.replace-datanode-on-failure.best-effort", true);
+        }
+        conf.extend(accepted(&self.spec.config).iter());
+        if let Some(replication) = self.spec.replication {
+            conf.set(client::REPLICATION, replication);
+        }
+        conf.with(client::DEFAULT_FS, format!("hdfs://{nameservice}"))
+            .with(client::NAMESERVICES, &nameservice)
+            .with(format!("{}.{nameservice}", client::HA_NAMENODES.name), NAME_NODE_ID)
+            .with(of_member(hdfs::RPC_ADDRESS.name), host.address(ports.rpc))
+            .with(of_member(hdfs::HTTP_ADDRESS.name), host.address(ports.http))
+            .with(format!("dfs.client.failover.proxy.provider.{nameservice}"), FAILOVER_PROVIDER)
+            // Token files name hosts, because addresses change.
+            .with("hadoop.security.token.service.use_ip", false)
+            .with(hdfs::GRPC_ADDRESS, host.address(ports.grpc))
+            .with(node::AUTHENTICATION, authentication)
+            .with(node::TLS_CA_PEM, &self.authority)
+    }
+
+    /// The NameNode's configuration, with its state in `dir`.
+    pub fn name_node(&self, dir: &Path) -> Configuration {
+        self.client()
+            .with(hdfs::RPC_ADDRESS, self.name_node_host.address(self.name_node_ports.rpc))
+            .with(hdfs::HTTP_ADDRESS, self.name_node_host.address(self.name_node_ports.http))
+            .with(hdfs::NAME_DIR, dir.display())
+    }
+
+    /// Chooses the ports of one DataNode.
+    pub fn data_node_ports(&self, network: &mut impl Network) -> DataNodePorts {
+        let spec = &self.spec.data_nodes;
+        DataNodePorts {
+            data: network.port(spec.data_port, port::DATA_NODE_DATA),
+            ipc: network.port(spec.ipc_port, port::DATA_NODE_IPC),
+            http: network.port(spec.http_port, port::DATA_NODE_HTTP),
+        }
+    }
+
+    /// A DataNode's configuration, with its blocks in `dir`.
+    pub fn data_node(&self, dir: &Path, ports: DataNodePorts) -> Configuration {
+        self.client()
+            .with(datanode::ADDRESS, listening(ports.data))
+            .with(datanode::IPC_ADDRESS, listening(ports.ipc))
+            .with(datanode::HTTP_ADDRESS, listening(ports.http))
+            .with(datanode::DATA_DIR, dir.display())
+    }
+
+    /// A user's token file. Java picks a token by kind and service, so the one token is there for
+    /// each way of naming the file system.
+    pub fn credentials(&self, token: &Token) -> Credentials {
+        let mut credentials = Credentials::default();
+        let ports = self.name_node_ports;
+        for (kind, scheme, port) in [
+            (HDFS_DELEGATION_KIND, "hdfs", ports.rpc),
+            (WEBHDFS_DELEGATION_KIND, "webhdfs", ports.http),
+        ] {
+            credentials.add(labelled(token, kind, format!("ha-{scheme}:{}", self.nameservice())));
+            self.name_node_host
+                .tokens(token, kind, port)
+                .into_iter()
+                .for_each(|token| credentials.add(token));
+        }
+        credentials
+    }
+}

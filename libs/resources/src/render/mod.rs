@@ -1,0 +1,17 @@
+//! From specs to each role's and the clients' Hadoop configuration, as pure functions.
+//!
+//! [`Hdfs`] and [`Yarn`] are clusters placed on a [`Network`]. A daemon's configuration from them
+//! lacks only what differs for each instance, the `howdah_config::keys::node` properties: its name,
+//! its address and the paths of its credentials. The caller adds those.
+
+mod hdfs;
+mod network;
+mod properties;
+mod users;
+mod yarn;
+
+pub use hdfs::{DataNodePorts, Hdfs, NameNodePorts};
+pub use network::{Host, Network};
+pub use properties::{accepted, site_files, warnings};
+pub use users::{job_user, update_users};
+pub use yarn::{NodeManagerPorts, ResourceManagerPorts, Yarn};

@@ -1,0 +1,168 @@
+//! The configuration of a YARN cluster's daemons and clients.
+
+use std::path::Path;
+
+use howdah_config::Configuration;
+use howdah_config::keys::{submission, yarn};
+use howdah_hadoop_wire::token::{Credentials, Token};
+use howdah_identity::YARN_USER;
+use kube::ResourceExt;
+
+use super::network::listening;
+use super::{Hdfs, Host, Network, accepted};
+use crate::{Resources, YarnCluster, YarnClusterSpec, port};
+
+const RESOURCE_MANAGER_KIND: &str = "RM_DELEGATION_TOKEN";
+
+/// The ports of a ResourceManager.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ResourceManagerPorts {
+    /// For Hadoop's client protocol.
+    pub client: u16,
+    /// For Hadoop's application masters.
+    pub scheduler: u16,
+    /// For gRPC.
+    pub tracker: u16,
+    /// For HTTP.
+    pub http: u16,
+}
+
+/// The ports of a NodeManager or a task pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeManagerPorts {
+    /// For Hadoop's container protocol.
+    pub ipc: u16,
+    /// For HTTP.
+    pub http: u16,
+    /// For map output.
+    pub shuffle: u16,
+}
+
+/// A `YarnCluster` on a network.
+#[derive(Clone, Debug)]
+pub struct Yarn {
+    /// The resource's name.
+    pub name: String,
+    /// The resource's spec.
+    pub spec: YarnClusterSpec,
+    /// Its file system.
+    pub hdfs: Hdfs,
+    /// Where the ResourceManager is.
+    pub resource_manager_host: Host,
+    /// What the ResourceManager listens on.
+    pub resource_manager_ports: ResourceManagerPorts,
+}
+
+impl YarnCluster {
+    /// The ResourceManager's host name.
+    pub fn resource_manager_hostname(&self) -> String {
+        self.spec
+            .resource_manager
+            .hostname
+            .clone()
+            .unwrap_or_else(|| format!("{}-resourcemanager", self.name_any()))
+    }
+}
+
+impl Yarn {
+    /// Places the ResourceManager.
+    pub fn new(cluster: &YarnCluster, hdfs: Hdfs, network: &mut impl Network) -> Self {
+        let spec = &cluster.spec.resource_manager;
+        Self {
+            name: cluster.name_any(),
+            spec: cluster.spec.clone(),
+            hdfs,
+            resource_manager_host: network.host(&cluster.resource_manager_hostname()),
+            resource_manager_ports: ResourceManagerPorts {
+                client: network.port(spec.client_port, port::RESOURCE_MANAGER_CLIENT),
+                scheduler: network.port(spec.scheduler_port, port::RESOURCE_MANAGER_SCHEDULER),
+                tracker: network.port(spec.tracker_port, port::RESOURCE_MANAGER_TRACKER),
+                http: network.port(spec.http_port, port::RESOURCE_MANAGER_HTTP),
+            },
+        }
+    }
+
+    /// What a client needs to use the cluster and its file system, besides its token.
+    pub fn client(&self) -> Configuration {
+        let (host, ports) = (&self.resource_manager_host, self.resource_manager_ports);
+        let mut conf = self.hdfs.client().with(submission::FRAMEWORK, "yarn");
+        conf.extend(accepted(&self.spec.config).iter());
+        conf.with(yarn::RM_ADDRESS, host.address(ports.client))
+            .with(yarn::RM_SCHEDULER_ADDRESS, host.address(ports.scheduler))
+            .with(yarn::RM_TRACKER_ADDRESS, host.address(ports.tracker))
+            .with(yarn::RM_HTTP_ADDRESS, host.address(ports.http))
+    }
+
+    /// The ResourceManager's configuration. Its state is in HDFS, apart from other clusters'.
+    pub fn resource_manager(&self) -> Configuration {
+        self.client().with(yarn::RM_STATE_STORE, format!("/user/{YARN_USER}/rmstore/{}", self.name))
+    }
+
+    /// Chooses the ports of one NodeManager or task pod.
+    pub fn node_manager_ports(&self, network: &mut impl Network) -> NodeManagerPorts {
+        let spec = &self.spec.node_managers;
+        NodeManagerPorts {
+            ipc: network.port(spec.ipc_port, port::NODE_MANAGER_IPC),
+            http: network.port(spec.http_port, port::NODE_MANAGER_HTTP),
+            shuffle: network.port(spec.shuffle_port, port::NODE_MANAGER_SHUFFLE),
+        }
+    }
+
+    /// The configuration of a standing NodeManager that works in `scratch`. It offers its
+    /// `resources`, or else what it finds on its machine.
+    pub fn node_manager(
+        &self,
+        scratch: &Path,
+        ports: NodeManagerPorts,
+        resources: Option<&Resources>,
+    ) -> Configuration {
+        let mut conf = resources.map(capacity).unwrap_or_default();
+        conf.extend(self.client().iter());
+        conf.with(yarn::NM_ADDRESS, listening(ports.ipc))
+            .with(yarn::NM_HTTP_ADDRESS, listening(ports.http))
+            .with(yarn::SHUFFLE_PORT, ports.shuffle)
+            .with(yarn::NM_LOCAL_DIRS, scratch.join("local").display())
+            .with(yarn::NM_LOG_DIRS, scratch.join("logs").display())
+    }
+
+    /// The configuration of a task pod, which serves the one `run`.
+    pub fn task_pod(
+        &self,
+        run: &str,
+        scratch: &Path,
+        ports: NodeManagerPorts,
+        resources: Option<&Resources>,
+    ) -> Configuration {
+        let mut conf = self.node_manager(scratch, ports, None);
+        // The cluster's `config` describes its standing NodeManagers, so the job's own sizes win.
+        conf.extend(resources.map(capacity).unwrap_or_default().iter());
+        conf.with(yarn::NM_RUN, run)
+    }
+
+    /// A user's token file, for this cluster and its file system.
+    pub fn credentials(&self, token: &Token) -> Credentials {
+        let mut credentials = self.hdfs.credentials(token);
+        let own = self.resource_manager_host.tokens(
+            token,
+            RESOURCE_MANAGER_KIND,
+            self.resource_manager_ports.client,
+        );
+        own.into_iter().for_each(|token| credentials.add(token));
+        credentials
+    }
+}
+
+/// The task slots of a pod. The NodeManager and a job's driver run outside them, so some memory is
+/// held back.
+fn capacity(resources: &Resources) -> Configuration {
+    let mut conf = Configuration::new();
+    if let Some(bytes) = resources.available("memory") {
+        let megabytes = (bytes / f64::from(1 << 20)) as u64;
+        let held_back = (megabytes / 10).max(64).min(megabytes / 2);
+        conf.set(yarn::NM_MEMORY_MB, (megabytes - held_back).max(1));
+    }
+    if let Some(cores) = resources.available("cpu") {
+        conf.set(yarn::NM_VCORES, (cores.ceil() as u32).max(1));
+    }
+    conf
+}

@@ -1,0 +1,260 @@
+//! The `HdfsCluster` resource.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    ACCOUNT_NAME, Condition, HOSTNAME, PodSettings, Properties, Storage, cluster_name_rule,
+    distinct_ports, rule, rule_at,
+};
+use crate::port;
+
+/// What the file system is made of. An empty spec gives a working cluster.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "howdah.dev",
+    version = "v1alpha1",
+    kind = "HdfsCluster",
+    namespaced,
+    status = "HdfsClusterStatus",
+    derive = "PartialEq",
+    shortname = "hdfs",
+    category = "howdah",
+    doc = "An HDFS file system: a NameNode and its DataNodes.",
+    validation = cluster_name_rule(),
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(name = "DataNodes", type_ = "integer", json_path = ".status.liveDataNodes"),
+    printcolumn(name = "Capacity", type_ = "string", json_path = ".status.capacity"),
+    printcolumn(name = "Used", type_ = "string", json_path = ".status.used"),
+    printcolumn(name = "Address", type_ = "string", json_path = ".status.address"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule_at(
+    ".replication",
+    "!has(self.replication) || self.replication <= self.dataNodes.replicas",
+    "must not exceed dataNodes.replicas",
+)]))]
+pub struct HdfsClusterSpec {
+    /// How many copies each block has, unless its writer says otherwise. Defaults to 3, or to the
+    /// number of DataNodes if there are fewer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 512))]
+    pub replication: Option<u16>,
+    /// The NameNode, which keeps the directory tree.
+    #[serde(default)]
+    pub name_node: NameNode,
+    /// The SecondaryNameNode, which keeps checkpoints of the directory tree on a volume of its own.
+    #[serde(default)]
+    pub secondary_name_node: SecondaryNameNode,
+    /// The DataNodes, which keep the blocks.
+    #[serde(default)]
+    pub data_nodes: DataNodes,
+    /// How callers prove who they are. With Token, each needs the token from its Secret. With
+    /// Simple, any caller is believed, as in Hadoop without Kerberos.
+    #[serde(default)]
+    pub authentication: Authentication,
+    /// Users besides `hadoop`, the default one, and `hdfs`, the superuser. Each gets a home
+    /// directory, and a token in the Secret `<name>-hdfs-user-<user>`. Removing a user revokes the
+    /// token and keeps the files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 256), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub users: Vec<User>,
+    /// Hadoop properties, by Hadoop's names. Those that have no effect are listed in
+    /// `status.warnings`.
+    #[serde(default, skip_serializing_if = "Properties::is_empty")]
+    #[schemars(extend("maxProperties" = 1024))]
+    pub config: Properties,
+}
+
+impl HdfsClusterSpec {
+    /// The default number of copies of a block.
+    pub fn replication(&self) -> u16 {
+        self.replication.unwrap_or(self.data_nodes.replicas().min(3))
+    }
+}
+
+/// The NameNode's settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = Storage::rules([distinct_ports(&[
+    ("rpcPort", port::NAME_NODE_RPC),
+    ("httpPort", port::NAME_NODE_HTTP),
+    ("grpcPort", port::NAME_NODE_GRPC),
+])])))]
+pub struct NameNode {
+    /// The number of NameNodes, which must be 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 1), extend("default" = 1))]
+    pub replicas: Option<u16>,
+    /// The name of a Service that reaches this role. Several roles may share one. Defaults to
+    /// `<name>-namenode`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), regex(pattern = HOSTNAME))]
+    pub hostname: Option<String>,
+    /// The port of Hadoop's client protocol. Defaults to 8020.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub rpc_port: Option<u16>,
+    /// The HTTP port. Defaults to 9870.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub http_port: Option<u16>,
+    /// The port that other daemons call. Defaults to 8022.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub grpc_port: Option<u16>,
+    /// The pods' volumes.
+    #[serde(flatten)]
+    pub volume: Storage,
+    /// The pods' image, resources and template.
+    #[serde(flatten)]
+    pub pod: PodSettings,
+}
+
+/// The SecondaryNameNode's settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = Storage::rules([])))]
+pub struct SecondaryNameNode {
+    /// Whether to run one.
+    #[serde(default)]
+    pub enabled: bool,
+    /// The name of a Service that reaches this role. Several roles may share one. Defaults to
+    /// `<name>-secondarynamenode`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), regex(pattern = HOSTNAME))]
+    pub hostname: Option<String>,
+    /// The HTTP port. Defaults to 9868.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub http_port: Option<u16>,
+    /// The pods' volumes.
+    #[serde(flatten)]
+    pub volume: Storage,
+    /// The pods' image, resources and template.
+    #[serde(flatten)]
+    pub pod: PodSettings,
+}
+
+/// The DataNodes' settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = Storage::rules([
+    distinct_ports(&[
+        ("dataPort", port::DATA_NODE_DATA),
+        ("ipcPort", port::DATA_NODE_IPC),
+        ("httpPort", port::DATA_NODE_HTTP),
+    ]),
+    rule_at(
+        ".replicas",
+        "self.replicas >= oldSelf.replicas",
+        "cannot be lowered, because the DataNodes that would go may hold the only copies of blocks",
+    ),
+])))]
+pub struct DataNodes {
+    /// The number of DataNodes. It can be raised but not lowered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 1000), extend("default" = DEFAULT_DATA_NODES))]
+    pub replicas: Option<u16>,
+    /// Host names for the first pods, in order. Each becomes a Service and shows in reports.
+    /// DataNodes and NodeManagers may share a list.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 256), inner(length(max = 63), regex(pattern = HOSTNAME)))]
+    #[schemars(extend("x-kubernetes-list-type" = "set"))]
+    pub hostnames: Vec<String>,
+    /// The port that carries blocks. Defaults to 9866.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub data_port: Option<u16>,
+    /// The port of Hadoop's client protocol. Defaults to 9867.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub ipc_port: Option<u16>,
+    /// The HTTP port. Defaults to 9864.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1024, max = 65535))]
+    pub http_port: Option<u16>,
+    /// The pods' volumes.
+    #[serde(flatten)]
+    pub volume: Storage,
+    /// The pods' image, resources and template.
+    #[serde(flatten)]
+    pub pod: PodSettings,
+}
+
+const DEFAULT_DATA_NODES: u16 = 3;
+
+impl DataNodes {
+    /// The number of DataNodes.
+    pub fn replicas(&self) -> u16 {
+        self.replicas.unwrap_or(DEFAULT_DATA_NODES)
+    }
+}
+
+/// How callers prove who they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Authentication {
+    /// With a delegation token.
+    #[default]
+    Token,
+    /// By saying so.
+    Simple,
+}
+
+/// A user of the file system and of its YARN clusters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct User {
+    /// The user's name. Listing `hadoop` sets the default user's groups.
+    #[schemars(length(max = 32), regex(pattern = ACCOUNT_NAME), extend("x-kubernetes-validations" = [
+        rule("self != 'hdfs' && self != 'yarn'", "hdfs and yarn are the daemons' own users"),
+    ]))]
+    pub name: String,
+    /// The groups that the user is in, besides the one of the same name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), inner(length(max = 32), regex(pattern = ACCOUNT_NAME)))]
+    pub groups: Vec<String>,
+}
+
+/// The state of the file system, as the NameNode reports it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct HdfsClusterStatus {
+    /// The generation of the spec that this status describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// The Ready condition. While it is false, its message says what is awaited.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// Parts of the spec that have no effect, such as misspelt properties.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// The file system's address within the namespace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// The id that ties the volumes to this cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_id: Option<String>,
+    /// The DataNodes that the NameNode hears from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live_data_nodes: Option<i64>,
+    /// The size of all live volumes, rounded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<String>,
+    /// The space that blocks take, rounded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<String>,
+    /// Whether the NameNode refuses changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safe_mode: Option<bool>,
+    /// Blocks with no copy on a live DataNode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_blocks: Option<i64>,
+    /// Blocks with fewer copies than their files ask for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under_replicated_blocks: Option<i64>,
+}

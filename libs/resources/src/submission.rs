@@ -1,0 +1,97 @@
+//! From a `MapReduceJob` to what the ResourceManager is given.
+
+use std::collections::BTreeSet;
+
+use howdah_submission::{SideFile, Source, StagedFile, Submission};
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::ResourceExt;
+
+use crate::render::accepted;
+use crate::{Invocation, MapReduceJob, RunOn, Streaming, TaskPods, config_map_files};
+
+/// A job names a ConfigMap that was not supplied.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("ConfigMap {0} does not exist")]
+pub struct MissingConfigMap(pub String);
+
+impl MapReduceJob {
+    /// The names of the ConfigMaps that [`submission`](Self::submission) needs.
+    pub fn config_maps(&self) -> BTreeSet<&str> {
+        let scripts = self
+            .spec
+            .program
+            .streaming
+            .iter()
+            .filter_map(|streaming| streaming.config_map.as_deref());
+        self.spec.stage.iter().map(|stage| stage.config_map.as_str()).chain(scripts).collect()
+    }
+
+    /// The job's own pods, with defaults, unless it runs on the standing NodeManagers.
+    pub fn task_pods(&self) -> Option<TaskPods> {
+        (self.spec.run_on == RunOn::TaskPods)
+            .then(|| self.spec.task_pods.clone().unwrap_or_default())
+    }
+
+    /// The job with the contents of its ConfigMaps, which are found among `config_maps`.
+    pub fn submission(&self, config_maps: &[ConfigMap]) -> Result<Submission, MissingConfigMap> {
+        let files = |name: &str| {
+            let found = config_maps
+                .iter()
+                .find(|config_map| config_map.metadata.name.as_deref() == Some(name));
+            found.map(config_map_files).ok_or_else(|| MissingConfigMap(name.to_owned()))
+        };
+        let spec = &self.spec;
+        let mut submission = Submission {
+            name: self.name_any(),
+            input: spec.input.clone(),
+            output: spec.output.clone(),
+            reducers: spec.reducers,
+            config: accepted(&spec.config),
+            task_pods: self.task_pods().map(|pods| pods.count().into()),
+            ..Submission::default()
+        };
+        for stage in &spec.stage {
+            let dir = stage.path.trim_end_matches('/');
+            let staged = |(name, content)| StagedFile { path: format!("{dir}/{name}"), content };
+            submission.stage.extend(files(&stage.config_map)?.into_iter().map(staged));
+        }
+        if let Some(builtin) = &spec.program.builtin {
+            submission.program.clone_from(&builtin.name);
+            invoke(&mut submission, &builtin.invocation);
+        } else if let Some(native) = &spec.program.native {
+            submission.command = vec![native.path.clone()];
+            submission.program = native.name.clone().unwrap_or_default();
+            invoke(&mut submission, &native.invocation);
+        } else if let Some(streaming) = &spec.program.streaming {
+            submission.program = "streaming".to_owned();
+            submission.args = streaming_flags(streaming);
+            invoke(&mut submission, &streaming.invocation);
+            if let Some(scripts) = &streaming.config_map {
+                let side_file =
+                    |(name, content)| SideFile { name, source: Source::Inline(content) };
+                submission.files.extend(files(scripts)?.into_iter().map(side_file));
+            }
+        }
+        Ok(submission)
+    }
+}
+
+fn invoke(submission: &mut Submission, invocation: &Invocation) {
+    submission.args.extend(invocation.args.iter().cloned());
+    submission.env.extend(
+        invocation.env.iter().map(|variable| (variable.name.clone(), variable.value.clone())),
+    );
+}
+
+fn streaming_flags(streaming: &Streaming) -> Vec<String> {
+    let commands = [
+        ("-mapper", Some(&streaming.mapper)),
+        ("-combiner", streaming.combiner.as_ref()),
+        ("-reducer", streaming.reducer.as_ref()),
+    ];
+    commands
+        .into_iter()
+        .filter_map(|(flag, command)| Some([flag.to_owned(), command?.clone()]))
+        .flatten()
+        .collect()
+}
