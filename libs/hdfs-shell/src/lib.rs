@@ -1,1 +1,58 @@
-//! The dfs, dfsadmin and fsck commands.
+//! `howdah dfs`, `dfsadmin` and `fsck`, with the flags, output and exit statuses of Hadoop's.
+//!
+//! Each tool is a module: `dfs`, `admin` and `fsck`. They read their arguments with `syntax`, turn
+//! them into paths with `shell` and `operand`, and write to a [`Console`] with `format`.
+
+mod admin;
+mod console;
+mod dfs;
+mod failure;
+mod format;
+mod fsck;
+mod manual;
+mod operand;
+mod shell;
+mod syntax;
+mod trash;
+
+pub use console::Console;
+use howdah_config::Configuration;
+
+/// One of the command-line tools.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tool {
+    /// `hdfs dfs`, or `hadoop fs`.
+    Dfs,
+    /// `hdfs dfsadmin`.
+    DfsAdmin,
+    /// `hdfs fsck`.
+    Fsck,
+}
+
+impl Tool {
+    /// Runs the tool and returns its exit status. The generic options must be in `conf` already,
+    /// and not in `args`.
+    pub fn run(self, conf: &Configuration, args: &[impl AsRef<str>], console: Console<'_>) -> i32 {
+        let args: Vec<_> = args.iter().map(AsRef::as_ref).collect();
+        match self {
+            Self::Dfs => dfs::MANUAL.run(conf, &args, console),
+            Self::DfsAdmin => admin::MANUAL.run(conf, &args, console),
+            Self::Fsck => fsck::run(conf, &args, console),
+        }
+    }
+}
+
+/// Runs [`Tool::Dfs`] on the standard streams.
+pub fn dfs(conf: &Configuration, args: &[String]) -> i32 {
+    Tool::Dfs.run(conf, args, Console::standard())
+}
+
+/// Runs [`Tool::DfsAdmin`] on the standard streams.
+pub fn dfsadmin(conf: &Configuration, args: &[String]) -> i32 {
+    Tool::DfsAdmin.run(conf, args, Console::standard())
+}
+
+/// Runs [`Tool::Fsck`] on the standard streams.
+pub fn fsck(conf: &Configuration, args: &[String]) -> i32 {
+    Tool::Fsck.run(conf, args, Console::standard())
+}

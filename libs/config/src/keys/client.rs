@@ -26,7 +26,7 @@ keys! {
     /// How many times a reader asks again for the replicas of a block that it cannot read.
     BLOCK_ACQUIRE_FAILURES: u32 = "dfs.client.max.block.acquire.failures", "6";
     /// The most data that a writer sends in one packet.
-    WRITE_PACKET_SIZE: Size = "dfs.client-write-packet-size", "256k";
+    WRITE_PACKET_SIZE: Size = "dfs.client-write-packet-size", "512k";
     /// The checksum of new blocks: CRC32C or CRC32.
     CHECKSUM_TYPE: String = "dfs.checksum.type", "CRC32C";
     /// How many bytes of a new block one checksum covers.
@@ -41,6 +41,8 @@ keys! {
     /// Whether it goes on with the remaining DataNodes if there is no replacement.
     REPLACE_DATANODE_BEST_EFFORT: bool =
         "dfs.client.block.write.replace-datanode-on-failure.best-effort", "true";
+    /// How many minutes the trash keeps things. Zero turns it off. A NameNode's own value wins.
+    TRASH_INTERVAL: f64 = "fs.trash.interval", "0";
     /// The most files that `-rm -safely` deletes without asking.
     SAFELY_DELETE_LIMIT: u64 = "hadoop.shell.safely.delete.limit.num.files", "100";
 }

@@ -6,7 +6,7 @@ use super::{DataNodeReport, Hdfs, admin};
 use crate::{FileStatus, Path, Result};
 
 /// The blocks of a file.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FileBlocks {
     /// Whether the file has a writer.
     pub is_open: bool,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use howdah_config::keys::client as keys;
+use howdah_config::keys::node::TOPOLOGY_NODE;
 use howdah_config::{Configuration, Key};
 use howdah_hadoop_wire::transfer::{Checksum, ChecksumKind};
 
@@ -31,6 +32,8 @@ pub(super) struct Settings {
     pub(super) socket_timeout: Duration,
     pub(super) use_hostnames: bool,
     pub(super) read_retries: u32,
+    /// The machine that this client is on, if it is part of the cluster. Its DataNode is favoured.
+    pub(super) node: Option<String>,
     pub(super) replacement: Replacement,
     pub(super) replacement_is_optional: bool,
 }
@@ -66,6 +69,7 @@ impl Settings {
             composite_crc: choose(conf, keys::CHECKSUM_COMBINE_MODE, &combine_modes)?,
             socket_timeout: conf.get(keys::SOCKET_TIMEOUT)?,
             use_hostnames: conf.get(keys::USE_DATANODE_HOSTNAME)?,
+            node: conf.raw(TOPOLOGY_NODE).map(|_| conf.find(TOPOLOGY_NODE)).transpose()?.flatten(),
             read_retries: conf.get(keys::BLOCK_ACQUIRE_FAILURES)?,
             replacement: if conf.get(keys::REPLACE_DATANODE)? {
                 policy

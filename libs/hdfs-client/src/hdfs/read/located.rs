@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use crate::hdfs::convert::transfer_name;
 use crate::hdfs::data_node::{NodeError, block_name};
+use crate::hdfs::unsupported_layout;
 use crate::{Error, Hdfs, Result};
 
 /// How much of a file one call to the NameNode locates.
@@ -49,6 +50,9 @@ impl LocatedFile {
         let mut attempts = Attempts::default();
         loop {
             let located = hdfs.locate(&file.src, 0, PREFETCH)?;
+            if located.file_encryption_info.is_some() || located.ec_policy.is_some() {
+                return Err(unsupported_layout(&file.src));
+            }
             file.size = located.file_length;
             // Only the DataNodes know how much of a block that is being written can be read.
             if let Some(last) =

@@ -71,6 +71,7 @@ impl OpenFile {
             client_name: self.client_name.clone(),
             previous: previous.cloned(),
             exclude_nodes: self.excluded.lock().clone(),
+            favored_nodes: self.hdfs.0.settings.node.iter().cloned().collect(),
             file_id: Some(self.id),
             ..Default::default()
         };

@@ -1,0 +1,3 @@
+//! `-text`.
+
+pub(super) use super::display::cat as text;
