@@ -1,1 +1,92 @@
-//! Runs a set of manifests as processes on loopback.
+//! `howdah local`: the manifests' daemons as processes on loopback.
+//!
+//! It plays the operator's part with the same rendering code. `state` lays out the directory,
+//! `loopback` stands in for Services, `supervisor` for kubelets, and `cluster` and `job` for the
+//! controllers.
+
+mod cluster;
+mod error;
+mod job;
+mod loopback;
+mod plan;
+mod state;
+mod supervisor;
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+
+use howdah_resources::Manifests;
+use tokio_util::sync::CancellationToken;
+
+use self::cluster::Clusters;
+pub use self::error::Error;
+use self::state::State;
+pub use self::supervisor::STOP_WITH_STDIN;
+use self::supervisor::Supervisor;
+
+/// What to run.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// Manifests, or directories of them. With none, a small HDFS and YARN.
+    pub manifests: Vec<PathBuf>,
+    /// Where to keep the state. With none, it is temporary.
+    pub dir: Option<PathBuf>,
+    /// Stay up after the jobs and the command.
+    pub keep: bool,
+    /// A command to run as a client of the cluster.
+    pub command: Vec<OsString>,
+}
+
+/// Starts the daemons, runs the jobs and the command, and stops. Returns the status to exit with.
+pub async fn run(options: Options, stop: CancellationToken) -> Result<u8, Error> {
+    let manifests = plan::load(&options.manifests)?;
+    plan::notices(&manifests).iter().for_each(|notice| eprintln!("{notice}"));
+    let state = State::open(options.dir.as_deref())?;
+    let (mut supervisor, mut faults) = Supervisor::new(&state)?;
+    let stays = options.keep || (manifests.jobs.is_empty() && options.command.is_empty());
+
+    let result = tokio::select! {
+        result = work(&options, &manifests, &state, &mut supervisor) => result,
+        Some(fault) = faults.recv() => Err(fault),
+        () = stop.cancelled() => Err(Error::Interrupted),
+    };
+    let result = match result {
+        Ok(status) if stays => {
+            eprintln!(
+                "The cluster is up until Ctrl-C. To use it, in another shell:\n  . {}",
+                state.env_file().display()
+            );
+            stop.run_until_cancelled(faults.recv()).await.flatten().map_or(Ok(status), Err)
+        }
+        result => result,
+    };
+    supervisor.stop().await;
+    result
+}
+
+async fn work(
+    options: &Options,
+    manifests: &Manifests,
+    state: &State,
+    supervisor: &mut Supervisor,
+) -> Result<u8, Error> {
+    let mut clusters = Clusters::start(manifests, state, supervisor).await?;
+    let mut status = 0;
+    for job in &manifests.jobs {
+        if let Err(error) = job::run(job, manifests, &mut clusters, state, supervisor).await {
+            eprintln!("MapReduceJob {} failed: {error}", plan::name(&job.metadata.name));
+            status = 1;
+        }
+    }
+    let environment = clusters.publish_client(state)?;
+    if let Some((program, args)) = options.command.split_first() {
+        let mut command = tokio::process::Command::new(program);
+        let ended = command.args(args).envs(environment).kill_on_drop(true).status().await;
+        let ended = ended
+            .map_err(|cause| Error::Command { program: program.display().to_string(), cause })?;
+        let code = ended.code().or(ended.signal().map(|signal| 128 + signal)).unwrap_or(1);
+        status = status.max(code as u8);
+    }
+    Ok(status)
+}

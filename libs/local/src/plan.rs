@@ -1,0 +1,166 @@
+//! Reads the manifests, and says what of them cannot be honoured without Kubernetes.
+
+use std::path::PathBuf;
+
+use howdah_resources::render::{job_user, warnings};
+use howdah_resources::{HdfsCluster, Manifests, MapReduceJob, Properties, YarnCluster};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Error;
+
+const DEFAULT_MANIFESTS: &str = "
+apiVersion: howdah.dev/v1alpha1
+kind: HdfsCluster
+metadata: {name: local}
+spec: {dataNodes: {replicas: 1}}
+---
+apiVersion: howdah.dev/v1alpha1
+kind: YarnCluster
+metadata: {name: local}
+spec: {hdfsRef: local, nodeManagers: {replicas: 1}}
+";
+
+/// Fields, at any depth of a spec, that describe pods, volumes or Services.
+const KUBERNETES_FIELDS: [&str; 9] = [
+    "claims",
+    "hostname",
+    "hostnames",
+    "image",
+    "podTemplate",
+    "scratch",
+    "secrets",
+    "storage",
+    "storageClassName",
+];
+
+/// An object's name, which validation has required.
+pub(crate) fn name(name: &Option<String>) -> &str {
+    name.as_deref().unwrap_or_default()
+}
+
+/// Loads manifests whose references all resolve. On Kubernetes a missing object may yet come, but
+/// here it cannot, so nothing is started.
+pub(crate) fn load(paths: &[PathBuf]) -> Result<Manifests, Error> {
+    let mut manifests = Manifests::load(paths)?;
+    if paths.is_empty() {
+        manifests.add(DEFAULT_MANIFESTS, "the default cluster")?;
+    }
+    for yarn in &manifests.yarn_clusters {
+        hdfs_of(yarn, &manifests)?;
+    }
+    for job in &manifests.jobs {
+        let invalid = |reason: String| {
+            Error::Plan(format!("MapReduceJob {}: {reason}", name(&job.metadata.name)))
+        };
+        user_of(job, &manifests)?;
+        job.submission(&manifests.config_maps)
+            .map_err(|missing| invalid(format!("{missing}: add its manifest with -f")))?;
+    }
+    if manifests.hdfs_clusters.is_empty() {
+        return Err(Error::Plan(
+            "the manifests have no HdfsCluster, so there is nothing to run".into(),
+        ));
+    }
+    Ok(manifests)
+}
+
+fn absent(referrer: &str, from: &Option<String>, kind: &str, to: &str) -> Error {
+    Error::Plan(format!(
+        "{referrer} {} refers to {kind} {to}, which is not in the manifests: add it with -f",
+        name(from)
+    ))
+}
+
+fn hdfs_of<'a>(yarn: &YarnCluster, manifests: &'a Manifests) -> Result<&'a HdfsCluster, Error> {
+    let wanted = &yarn.spec.hdfs_ref;
+    let found = manifests.hdfs_clusters.iter().find(|hdfs| name(&hdfs.metadata.name) == wanted);
+    found.ok_or_else(|| absent("YarnCluster", &yarn.metadata.name, "HdfsCluster", wanted))
+}
+
+/// The user as whom a job runs.
+pub(crate) fn user_of<'a>(job: &'a MapReduceJob, manifests: &Manifests) -> Result<&'a str, Error> {
+    let wanted = &job.spec.yarn_ref;
+    let yarn = manifests.yarn_clusters.iter().find(|yarn| name(&yarn.metadata.name) == wanted);
+    let yarn =
+        yarn.ok_or_else(|| absent("MapReduceJob", &job.metadata.name, "YarnCluster", wanted))?;
+    job_user(&job.spec, &yarn.spec, &hdfs_of(yarn, manifests)?.spec).map_err(|violation| {
+        Error::Plan(format!("MapReduceJob {}: {violation}", name(&job.metadata.name)))
+    })
+}
+
+/// A line for each object that is ignored in whole or part, and for each doubtful property.
+pub(crate) fn notices(manifests: &Manifests) -> Vec<String> {
+    let mut notices: Vec<_> =
+        manifests.others.iter().map(|object| format!("Ignoring {object}")).collect();
+    for HdfsCluster { metadata, spec, .. } in &manifests.hdfs_clusters {
+        notices.extend(notices_of("HdfsCluster", &metadata.name, spec, &spec.config));
+    }
+    for YarnCluster { metadata, spec, .. } in &manifests.yarn_clusters {
+        notices.extend(notices_of("YarnCluster", &metadata.name, spec, &spec.config));
+    }
+    for MapReduceJob { metadata, spec, .. } in &manifests.jobs {
+        notices.extend(notices_of("MapReduceJob", &metadata.name, spec, &spec.config));
+    }
+    notices
+}
+
+fn notices_of(
+    kind: &str,
+    object: &Option<String>,
+    spec: &impl Serialize,
+    config: &Properties,
+) -> Vec<String> {
+    let object = name(object);
+    let mut notices: Vec<_> =
+        warnings(config).iter().map(|warning| format!("{kind} {object}: {warning}")).collect();
+    let ignored = ignored_fields(&serde_json::to_value(spec).unwrap_or_default());
+    if !ignored.is_empty() {
+        notices.push(format!("{kind} {object}: ignoring {}", ignored.join(", ")));
+    }
+    notices
+}
+
+fn ignored_fields(value: &Value) -> Vec<String> {
+    let is_set =
+        |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
+    let fields = value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(field, value)| *field != "config" && is_set(value));
+    fields
+        .flat_map(|(field, value)| match KUBERNETES_FIELDS.contains(&field.as_str()) {
+            true => vec![field.clone()],
+            false => ignored_fields(value).iter().map(|inner| format!("{field}.{inner}")).collect(),
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn loaded(kind: &str, spec: &str) -> Result<Manifests, Error> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = format!(
+            "apiVersion: howdah.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: a}}\nspec: {spec}"
+        );
+        std::fs::write(&file, text).unwrap();
+        load(&[file.path().into()])
+    }
+
+    #[test]
+    fn fields_for_kubernetes_are_listed_as_ignored() {
+        let manifests =
+            loaded("HdfsCluster", "{nameNode: {rpcPort: 9000, storage: 1Gi}, config: {image: x}}");
+        assert_eq!(notices(&manifests.unwrap()), ["HdfsCluster a: ignoring nameNode.storage"]);
+        assert_eq!(notices(&load(&[]).unwrap()), [""; 0]);
+    }
+
+    #[test]
+    fn a_reference_to_an_absent_cluster_is_refused() {
+        let error = loaded("YarnCluster", "{hdfsRef: b}").unwrap_err().to_string();
+        assert!(error.starts_with("YarnCluster a refers to HdfsCluster b"), "{error}");
+    }
+}

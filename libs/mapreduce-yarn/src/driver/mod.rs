@@ -1,0 +1,120 @@
+//! The driver: an application's first container, which runs its program.
+//!
+//! The program blocks a thread of its own, and sees the cluster through [`executor`], which sizes
+//! the run with [`pool`]. The main thread keeps the [`link`] to the ResourceManager and the
+//! [`service`] for workers, and passes all that it hears on as [`Input`]s.
+
+mod executor;
+mod link;
+mod pool;
+mod progress;
+mod service;
+mod stage;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use howdah_cluster_rpc::mapreduce::Frame;
+use howdah_cluster_rpc::yarn::master_event;
+use howdah_hdfs_client::{FileSystems, Path};
+use howdah_mapreduce::{ErrorKind, Invocation, Registry, RunId, WorkerId, run_program};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use self::executor::ClusterExecutor;
+use crate::Error;
+use crate::container::{Container, runtime};
+use crate::entry::sole_program;
+use crate::protocol::{FromWorker, Hello};
+
+enum Input {
+    Master(master_event::Event),
+    Attached(WorkerId, Hello, UnboundedSender<Frame>),
+    Worker(WorkerId, FromWorker),
+    Detached(WorkerId, String),
+    Terminated,
+}
+
+pub(crate) fn run(registry: &Registry) -> Result<(), Error> {
+    let runtime = runtime()?;
+    let result = runtime.block_on(drive(registry.clone(), Arc::new(Container::load()?)));
+    // A driver that has been replaced must not wait for its program.
+    runtime.shutdown_background();
+    result
+}
+
+async fn drive(registry: Registry, container: Arc<Container>) -> Result<(), Error> {
+    let (inputs, received) = std::sync::mpsc::channel();
+    let (resource_manager, outgoing) = unbounded_channel();
+    let invitation = service::start(&container, inputs.clone())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let link = link::maintain(&container, outgoing, inputs.clone());
+
+    let container = container.clone();
+    let mut program = tokio::task::spawn_blocking(move || {
+        let stopped = || Error::Unsuccessful("the driver was told to stop".into());
+        let Ok(Input::Master(master_event::Event::Registered(registered))) = received.recv() else {
+            return Err(stopped());
+        };
+        let mut executor =
+            ClusterExecutor::new(&container, &invitation, &registered, received, resource_manager)?;
+        let run = RunId {
+            name: container.id.application.to_string(),
+            driver_attempt: registered.attempt,
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            run_submission(&registry, &container, &run, &mut executor)
+        }))
+        .unwrap_or_else(|_| {
+            Err(Error::Unsuccessful("the program panicked: see the driver's log".into()))
+        });
+        if executor.finish(&result) { Ok(()) } else { Err(stopped()) }
+    });
+
+    tokio::pin!(link);
+    let mut is_reported = false;
+    loop {
+        tokio::select! {
+            result = &mut link => return result,
+            result = &mut program, if !is_reported => {
+                result.map_err(std::io::Error::other)??;
+                is_reported = true;
+            }
+            _ = terminate.recv() => drop(inputs.send(Input::Terminated)),
+        }
+    }
+}
+
+fn run_submission(
+    registry: &Registry,
+    container: &Container,
+    run: &RunId,
+    executor: &mut ClusterExecutor,
+) -> Result<(), Error> {
+    let submission = &container.submission;
+    let name = sole_program(registry).filter(|_| submission.program.is_empty());
+    let program = registry.get(name.unwrap_or(&submission.program))?;
+    let mut conf = container.conf.clone();
+    let invocation = Invocation {
+        input: submission.input.clone(),
+        output: submission.output.clone(),
+        reducers: submission.reducers,
+        args: submission.args.clone(),
+    };
+    let args = program.arguments(&invocation, &mut conf);
+
+    if !submission.stage.is_empty() {
+        let file_systems = FileSystems::new(&conf);
+        // The engine checks this too, but a job that is bound to fail should stage nothing. A
+        // later driver may find the output that an earlier one committed.
+        if let Some(output) = submission.output.as_ref().filter(|_| run.driver_attempt == 1) {
+            let output = Path::new(output)?;
+            let fs = file_systems.get(&output)?;
+            if fs.exists(&output)? {
+                return Err(Error::Job(ErrorKind::OutputExists(fs.qualify(&output)).into()));
+            }
+        }
+        stage::stage(&file_systems, &submission.stage, &container.id.to_string())?;
+    }
+    Ok(run_program(program, &args, conf, run, executor)?)
+}
