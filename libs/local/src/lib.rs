@@ -41,7 +41,7 @@ pub struct Options {
 /// Starts the daemons, runs the jobs and the command, and stops. Returns the status to exit with.
 pub async fn run(options: Options, stop: CancellationToken) -> Result<u8, Error> {
     let manifests = plan::load(&options.manifests)?;
-    plan::notices(&manifests).iter().for_each(|notice| eprintln!("{notice}"));
+    plan::notices(&manifests)?.iter().for_each(|notice| eprintln!("{notice}"));
     let state = State::open(options.dir.as_deref())?;
     let (mut supervisor, mut faults) = Supervisor::new(&state)?;
     let stays = options.keep || (manifests.jobs.is_empty() && options.command.is_empty());

@@ -90,49 +90,50 @@ pub(crate) fn user_of<'a>(job: &'a MapReduceJob, manifests: &Manifests) -> Resul
 }
 
 /// A line for each object that is ignored in whole or part, and for each doubtful property.
-pub(crate) fn notices(manifests: &Manifests) -> Vec<String> {
+pub(crate) fn notices(manifests: &Manifests) -> Result<Vec<String>, Error> {
+    // The schemas fill in some fields that nobody wrote, and those are not worth a mention.
+    let defaults = load(&[])?;
+    let (hdfs, yarn) =
+        (json(&defaults.hdfs_clusters[0].spec), json(&defaults.yarn_clusters[0].spec));
     let mut notices: Vec<_> =
         manifests.others.iter().map(|object| format!("Ignoring {object}")).collect();
+    let mut note =
+        |kind: &str, object: &Option<String>, config: &Properties, ignored: Vec<String>| {
+            let ignored = (!ignored.is_empty()).then(|| format!("ignoring {}", ignored.join(", ")));
+            let remarks = warnings(config).into_iter().chain(ignored);
+            notices.extend(remarks.map(|remark| format!("{kind} {}: {remark}", name(object))));
+        };
     for HdfsCluster { metadata, spec, .. } in &manifests.hdfs_clusters {
-        notices.extend(notices_of("HdfsCluster", &metadata.name, spec, &spec.config));
+        note("HdfsCluster", &metadata.name, &spec.config, ignored_fields(&json(spec), &hdfs));
     }
     for YarnCluster { metadata, spec, .. } in &manifests.yarn_clusters {
-        notices.extend(notices_of("YarnCluster", &metadata.name, spec, &spec.config));
+        note("YarnCluster", &metadata.name, &spec.config, ignored_fields(&json(spec), &yarn));
     }
     for MapReduceJob { metadata, spec, .. } in &manifests.jobs {
-        notices.extend(notices_of("MapReduceJob", &metadata.name, spec, &spec.config));
+        note(
+            "MapReduceJob",
+            &metadata.name,
+            &spec.config,
+            ignored_fields(&json(spec), &Value::Null),
+        );
     }
-    notices
+    Ok(notices)
 }
 
-fn notices_of(
-    kind: &str,
-    object: &Option<String>,
-    spec: &impl Serialize,
-    config: &Properties,
-) -> Vec<String> {
-    let object = name(object);
-    let mut notices: Vec<_> =
-        warnings(config).iter().map(|warning| format!("{kind} {object}: {warning}")).collect();
-    let ignored = ignored_fields(&serde_json::to_value(spec).unwrap_or_default());
-    if !ignored.is_empty() {
-        notices.push(format!("{kind} {object}: ignoring {}", ignored.join(", ")));
-    }
-    notices
+fn json(spec: &impl Serialize) -> Value {
+    serde_json::to_value(spec).unwrap_or_default()
 }
 
-fn ignored_fields(value: &Value) -> Vec<String> {
-    let is_set =
-        |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
-    let fields = value
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(field, value)| *field != "config" && is_set(value));
+fn ignored_fields(spec: &Value, defaults: &Value) -> Vec<String> {
+    let fields = spec.as_object().into_iter().flatten();
     fields
+        .filter(|(field, value)| *field != "config" && **value != defaults[field])
         .flat_map(|(field, value)| match KUBERNETES_FIELDS.contains(&field.as_str()) {
             true => vec![field.clone()],
-            false => ignored_fields(value).iter().map(|inner| format!("{field}.{inner}")).collect(),
+            false => ignored_fields(value, &defaults[field])
+                .iter()
+                .map(|inner| format!("{field}.{inner}"))
+                .collect(),
         })
         .collect()
 }
@@ -153,9 +154,12 @@ mod tests {
     #[test]
     fn fields_for_kubernetes_are_listed_as_ignored() {
         let manifests =
-            loaded("HdfsCluster", "{nameNode: {rpcPort: 9000, storage: 1Gi}, config: {image: x}}");
-        assert_eq!(notices(&manifests.unwrap()), ["HdfsCluster a: ignoring nameNode.storage"]);
-        assert_eq!(notices(&load(&[]).unwrap()), [""; 0]);
+            loaded("HdfsCluster", "{nameNode: {rpcPort: 9000, storage: 3Gi}, config: {image: x}}");
+        assert_eq!(
+            notices(&manifests.unwrap()).unwrap(),
+            ["HdfsCluster a: ignoring nameNode.storage"]
+        );
+        assert_eq!(notices(&load(&[]).unwrap()).unwrap(), [""; 0]);
     }
 
     #[test]
