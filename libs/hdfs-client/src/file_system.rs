@@ -26,7 +26,7 @@ pub trait FileSystem: Debug + Send + Sync {
     /// The metadata of `path`, or `None` if there is nothing there.
     fn try_status(&self, path: &Path) -> Result<Option<FileStatus>>;
 
-    /// A directory's entries in the byte order of their names, or a file's own status.
+    /// A directory's entries by name, or a file's own status. HDFS compares names as signed bytes.
     fn list(&self, path: &Path) -> Result<Vec<FileStatus>>;
 
     /// The blocks that overlap `len` bytes from `offset`, with their hosts.

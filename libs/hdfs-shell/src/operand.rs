@@ -35,9 +35,7 @@ impl Operand {
     pub(crate) fn matched(fs: Arc<dyn FileSystem>, pattern: &Path, status: FileStatus) -> Self {
         let path = status.path.clone();
         let text = match pattern.scheme() {
-            Some(scheme) => {
-                format!("{scheme}://{}{}", pattern.authority().unwrap_or(""), path.path())
-            }
+            Some(_) => as_uri(&path, pattern.authority()),
             None if pattern.is_absolute() => path.path().to_owned(),
             None => relative(fs.working_directory(), &path),
         };
@@ -62,10 +60,11 @@ impl Operand {
 
     /// Fails unless the directory in which this would be created exists.
     pub(crate) fn require_parent(&self) -> Outcome {
+        let uri = as_uri(&self.path, self.path.authority());
         match self.path.parent() {
             Some(parent) if !self.looks_like_dir() && self.fs.exists(&parent)? => Ok(()),
-            _ if self.text == self.path.to_string() => Err(Failure::at(&self.text, NO_SUCH_FILE)),
-            _ => Err(Failure::at(&self.text, format!("{NO_SUCH_FILE}: `{}'", self.path))),
+            _ if self.text == uri => Err(Failure::at(&self.text, NO_SUCH_FILE)),
+            _ => Err(Failure::at(&self.text, format!("{NO_SUCH_FILE}: `{uri}'"))),
         }
     }
 
@@ -109,6 +108,16 @@ impl Entry {
             || Error::Unsupported(format!("`{}': only HDFS has {feature}", self.text));
         Ok(self.fs.as_hdfs().ok_or_else(unsupported)?)
     }
+}
+
+/// With two slashes after the scheme, even if there is no authority.
+fn as_uri(path: &Path, authority: Option<&str>) -> String {
+    format!(
+        "{}://{}{}",
+        path.scheme().unwrap_or_default(),
+        authority.unwrap_or_default(),
+        path.path()
+    )
 }
 
 fn child_text(parent: &str, name: &str) -> String {

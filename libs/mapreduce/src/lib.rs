@@ -41,6 +41,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use formats::input::{InputFormat, Split};
 pub use formats::lines::Lines;
 pub use formats::output::OutputFormat;
+pub use formats::readable::read_as_text;
 pub use howdah_config::keys::mapreduce as keys;
 pub use howdah_config::{Configuration, Key};
 pub use howdah_hdfs_client::{CreateOptions, FileStatus, FileSystem, FileWriter, Path};

@@ -124,7 +124,9 @@ pub(super) fn getmerge(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
     }
     let mut files = Vec::new();
     shell.each_entry(sources, |_, entry| {
-        files.extend(if entry.status.is_dir { entry.children()? } else { vec![entry.clone()] });
+        let mut found = if entry.status.is_dir { entry.children()? } else { vec![entry.clone()] };
+        found.sort_by(|a, b| a.path().cmp(b.path()));
+        files.extend(found);
         Ok(())
     })?;
     if shell.failed {

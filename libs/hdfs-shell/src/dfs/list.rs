@@ -52,6 +52,7 @@ impl Listing<'_> {
             let size = if sorted { usize::MAX } else { GROUP };
             return entries.chunks(size).try_for_each(|group| self.group(shell, group));
         }
+        entries.sort_by(|a, b| a.path().cmp(b.path()));
         if !entries.is_empty() && !self.options.has("C") {
             writeln!(shell.console.out, "Found {} items", entries.len())?;
         }

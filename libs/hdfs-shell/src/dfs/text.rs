@@ -1,3 +1,19 @@
 //! `-text`.
 
-pub(super) use super::display::cat as text;
+use howdah_hdfs_client::Error;
+use howdah_mapreduce::read_as_text;
+
+use super::display::print;
+use super::transfer::open;
+use crate::failure::Outcome;
+use crate::shell::Shell;
+use crate::syntax::Syntax;
+
+pub(super) fn text(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
+    let options = Syntax::new(1, &["ignoreCrc"]).parse(args)?;
+    shell.each_entry(&options.operands, |shell, entry| {
+        entry.require_file()?;
+        let decoded = read_as_text(entry.path().name(), open(entry, !options.has("ignoreCrc"))?);
+        print(shell, entry, decoded.map_err(|e| Error::io(&entry.text, e))?).map(drop)
+    })
+}

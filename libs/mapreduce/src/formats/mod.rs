@@ -5,5 +5,6 @@ pub(crate) mod codec;
 pub(crate) mod input;
 pub(crate) mod lines;
 pub(crate) mod output;
+pub(crate) mod readable;
 mod sequence_reader;
 mod sequence_writer;

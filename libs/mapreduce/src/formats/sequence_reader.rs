@@ -71,6 +71,7 @@ fn unwrapper(class: &str) -> Unwrap {
 
 /// The keys or the values of the current block. A lone record is a block of one.
 struct Column {
+    class: String,
     unwrap: Unwrap,
     lengths: std::vec::IntoIter<usize>,
     bytes: Vec<u8>,
@@ -81,7 +82,14 @@ struct Column {
 impl Column {
     fn new(class: &str) -> Self {
         let (lengths, bytes, text) = Default::default();
-        Self { unwrap: unwrapper(class), lengths, bytes, position: 0, text }
+        Self {
+            class: class.to_owned(),
+            unwrap: unwrapper(class),
+            lengths,
+            bytes,
+            position: 0,
+            text,
+        }
     }
 
     fn take(&mut self) -> io::Result<&[u8]> {
@@ -140,6 +148,11 @@ impl<R: BufRead + Seek> SequenceReader<R> {
             reader.find_sync(range.start)?;
         }
         Ok(reader)
+    }
+
+    /// The Java classes of the keys and of the values.
+    pub fn classes(&self) -> [String; 2] {
+        self.columns.each_ref().map(|column| column.class.clone())
     }
 
     /// Moves to the escape of the first sync mark that starts at or after `start`.
