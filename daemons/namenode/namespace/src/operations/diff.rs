@@ -1,0 +1,156 @@
+//! The differences between two states of a snapshottable tree.
+//!
+//! Only inodes with an undo record between the two can differ, so nothing else is looked at.
+
+use std::collections::BTreeSet;
+
+use crate::error::{error, refuse};
+use crate::node::{Epoch, Node};
+use crate::path::DOT_SNAPSHOT;
+use crate::resolve::Intent;
+use crate::store::names;
+use crate::{Access, Caller, Difference, InodeId, Namespace, Result};
+
+impl Namespace {
+    /// What changed at or below `path` from one snapshot to another. An empty name is the present.
+    pub fn snapshot_diff(
+        &self,
+        caller: &Caller,
+        path: &str,
+        from: &str,
+        to: &str,
+    ) -> Result<Vec<Difference>> {
+        let scope = self.resolve(caller, path, Intent::Read)?.directory()?;
+        let Some(top) =
+            scope.epoch.is_empty().then(|| self.snapshottable_above(scope.slot())).flatten()
+        else {
+            refuse!(
+                Snapshot,
+                "The path {path} is neither snapshottable nor under a snapshot root!"
+            );
+        };
+        let (history, top_path) = (&self.histories[&top], self.full_path(top));
+        let position = |name: &str| match name {
+            "" => Ok(history.snapshots.len()),
+            _ => history.position(name).ok_or_else(|| {
+                error!(
+                    Snapshot,
+                    "Cannot find the snapshot of directory {top_path} with name {name}"
+                )
+            }),
+        };
+        let (from, to) = (position(from)?, position(to)?);
+        let [earlier, later] = [from.min(to), from.max(to)].map(|index| Side {
+            namespace: self,
+            top,
+            scope,
+            epoch: &history.snapshots[index..],
+        });
+        earlier.check_readable(caller)?;
+        later.check_readable(caller)?;
+
+        let between = &history.snapshots[from.min(to)..from.max(to)];
+        let ids: BTreeSet<_> =
+            between.iter().flat_map(|snapshot| snapshot.records.keys().copied()).collect();
+        let mut changes: Vec<_> =
+            ids.into_iter().filter_map(|id| compare(earlier, later, id)).collect();
+        changes.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
+        let lines = changes
+            .into_iter()
+            .flat_map(|(path, entries)| [Difference::Modified(path)].into_iter().chain(entries));
+        Ok(if from <= to { lines.collect() } else { lines.map(reverse).collect() })
+    }
+}
+
+/// The directory that is being compared, at one of the two times.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    namespace: &'a Namespace,
+    /// The snapshottable directory at or above `scope`.
+    top: u32,
+    scope: Node<'a>,
+    epoch: Epoch<'a>,
+}
+
+impl<'a> Side<'a> {
+    /// The inode and its path from `base`, if it was in that tree.
+    fn find_below(self, base: InodeId, id: InodeId) -> Option<(Node<'a>, String)> {
+        let namespace = self.namespace;
+        let existed = match self.epoch.iter().find_map(|snapshot| snapshot.records.get(&id)) {
+            Some(record) => record.is_some(),
+            None => namespace.slot_of(id).is_some_and(|slot| namespace.is_within(slot, self.top)),
+        };
+        let node = existed.then(|| self.scope.at(self.epoch).peer(id))?;
+        let (mut parts, mut step) = (Vec::new(), node);
+        while step.id != base {
+            if step.id == namespace.id_of(self.top) {
+                return None;
+            }
+            parts.push(step.name());
+            step = step.peer(step.parent_id());
+        }
+        parts.reverse();
+        Some((node, names::text(&parts.join(&b'/'))))
+    }
+
+    fn find(self, id: InodeId) -> Option<(Node<'a>, String)> {
+        self.find_below(self.scope.id, id)
+    }
+
+    fn check_readable(self, caller: &Caller) -> Result<()> {
+        let Some((_, below)) = self.find_below(self.namespace.id_of(self.top), self.scope.id)
+        else {
+            return Ok(());
+        };
+        let snapshot = self
+            .epoch
+            .first()
+            .map(|snapshot| format!("{DOT_SNAPSHOT}/{}", snapshot.name))
+            .unwrap_or_default();
+        let path = format!("{}/{snapshot}/{below}", self.namespace.full_path(self.top));
+        self.namespace.resolve(caller, &path, Intent::Read)?.check_tree(Access::READ)
+    }
+}
+
+/// If the inode was modified: its earlier path, and what happened to its entries.
+fn compare(earlier: Side, later: Side, id: InodeId) -> Option<(String, Vec<Difference>)> {
+    let ((old, path), (new, _)) = (earlier.find(id)?, later.find(id)?);
+    let entry_path = |entry: Node| {
+        let name = names::text(entry.name());
+        if path.is_empty() { name } else { format!("{path}/{name}") }
+    };
+    let lacks = |directory: Node, entry: &Node| {
+        directory.child(entry.name()).is_none_or(|other| other.id != entry.id)
+    };
+    let mut entries = Vec::new();
+    let mut modified = old.attributes() != new.attributes() || !content(old).eq(content(new));
+    for entry in new.children().into_iter().filter(|entry| lacks(old, entry)) {
+        modified = true;
+        if earlier.find(entry.id).is_none() {
+            entries.push(Difference::Created(entry_path(entry)));
+        }
+    }
+    for entry in old.children().into_iter().filter(|entry| lacks(new, entry)) {
+        modified = true;
+        entries.push(match later.find(entry.id) {
+            Some((_, destination)) => Difference::Renamed(entry_path(entry), destination),
+            None => Difference::Deleted(entry_path(entry)),
+        });
+    }
+    modified.then_some((path, entries))
+}
+
+fn content(file: Node) -> impl Iterator<Item = (crate::BlockId, u64)> {
+    file.blocks()
+        .map(|placed| (placed.block.id, placed.block.length))
+        .filter(|&(_, length)| length > 0)
+}
+
+fn reverse(line: Difference) -> Difference {
+    match line {
+        Difference::Created(path) => Difference::Deleted(path),
+        Difference::Deleted(path) => Difference::Created(path),
+        Difference::Renamed(from, to) => Difference::Renamed(to, from),
+        modified @ Difference::Modified(_) => modified,
+    }
+}
