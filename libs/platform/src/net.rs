@@ -38,6 +38,20 @@ pub fn listen(host: &str, port: u16) -> io::Result<tokio::net::TcpListener> {
     tokio::net::TcpListener::from_std(listener)
 }
 
+/// Sends `bytes` on a blocking socket, letting them wait to share a segment with what the caller
+/// must send next.
+pub fn send_ahead(socket: &std::net::TcpStream, mut bytes: &[u8]) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    let flags = rustix::net::SendFlags::MORE | rustix::net::SendFlags::NOSIGNAL;
+    #[cfg(not(target_os = "linux"))]
+    let flags = rustix::net::SendFlags::empty();
+    while !bytes.is_empty() {
+        let sent = rustix::io::retry_on_intr(|| rustix::net::send(socket, bytes, flags))?;
+        bytes = &bytes[sent..];
+    }
+    Ok(())
+}
+
 /// Sends exactly `length` bytes of `file`, from `offset`, on a blocking socket.
 pub fn send_file_blocking(
     socket: &std::net::TcpStream,
