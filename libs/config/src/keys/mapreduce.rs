@@ -59,4 +59,38 @@ keys! {
     MARK_SUCCESS: bool = "mapreduce.fileoutputcommitter.marksuccessfuljobs", "true";
     /// Whether part files without records are left out.
     LAZY_OUTPUT: bool = "howdah.output.lazy", "false";
+
+    /// Streaming: what follows the key on a mapper's input line, in place of a tab.
+    STREAM_MAP_INPUT_SEPARATOR: String = "stream.map.input.field.separator";
+    /// Streaming: what separates the fields of a mapper's output line, in place of a tab.
+    STREAM_MAP_OUTPUT_SEPARATOR: String = "stream.map.output.field.separator";
+    /// Streaming: how many of those fields are the key.
+    STREAM_MAP_KEY_FIELDS: usize = "stream.num.map.output.key.fields", "1";
+    /// Streaming: what follows the key on a reducer's input line, in place of a tab.
+    STREAM_REDUCE_INPUT_SEPARATOR: String = "stream.reduce.input.field.separator";
+    /// Streaming: what separates the fields of a reducer's output line, in place of a tab.
+    STREAM_REDUCE_OUTPUT_SEPARATOR: String = "stream.reduce.output.field.separator";
+    /// Streaming: how many of those fields are the key.
+    STREAM_REDUCE_KEY_FIELDS: usize = "stream.num.reduce.output.key.fields", "1";
+    /// Streaming: whether a mapper is given values alone. By default it is for plain text.
+    STREAM_IGNORE_KEY: bool = "stream.map.input.ignoreKey";
+    /// Streaming: whether a command that exits with a status other than zero fails its task.
+    STREAM_EXIT_IS_FAILURE: bool = "stream.non.zero.exit.is.failure", "true";
+    /// Streaming: how lines of standard error that set counters or the status begin.
+    STREAM_REPORTER_PREFIX: String = "stream.stderr.reporter.prefix", "reporter:";
+    /// Streaming: the class that orders keys.
+    KEY_COMPARATOR: String = "mapreduce.job.output.key.comparator.class";
+    /// The fields by which `KeyFieldBasedComparator` orders keys, as in `-k2,2nr`.
+    KEY_COMPARATOR_OPTIONS: String = "mapreduce.partition.keycomparator.options";
+    /// The fields by which `KeyFieldBasedPartitioner` chooses a reducer.
+    KEY_PARTITIONER_OPTIONS: String = "mapreduce.partition.keypartitioner.options";
+    /// An older way to say that the first so many fields choose the reducer.
+    KEY_PARTITIONER_FIELDS: usize = "num.key.fields.for.partition";
+    /// What separates the fields of a key for those two, in place of a tab.
+    KEY_FIELD_SEPARATOR: String = "mapreduce.map.output.key.field.separator";
+
+    /// How many keys `terasort` reads to choose its partitions.
+    TERASORT_SAMPLE: usize = "mapreduce.terasort.partitions.sample", "100000";
+    /// How many replicas `terasort`'s output has.
+    TERASORT_REPLICATION: u16 = "mapreduce.terasort.output.replication", "1";
 }

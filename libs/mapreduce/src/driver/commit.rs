@@ -8,7 +8,6 @@
 //! which the predecessor cannot commit. If `output` has gone from it, the job was committed
 //! already. So that this can be seen, staging directories stay until the program ends.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
@@ -23,11 +22,7 @@ const RENAMES_AT_ONCE: usize = 16;
 
 /// Where an attempt writes the file that is to be `name` in the output.
 pub(crate) fn attempt_file(staging: &Path, attempt: AttemptId, name: &str) -> Path {
-    // A nested name may be too long for one component, so it is replaced by its checksum.
-    match name.contains('/') || name.len() > 200 {
-        true => staging.join(&format!("{attempt}.{:016x}", crc_fast::crc64_nvme(name.as_bytes()))),
-        false => staging.join(&format!("{attempt}.{name}")),
-    }
+    staging.join(&format!("{attempt}.{name}"))
 }
 
 /// A hidden path beside `output` that belongs to this run.
@@ -132,11 +127,6 @@ impl Committer {
     pub fn commit(&mut self, files: &[(AttemptId, &str)]) -> Result<()> {
         let (file_system, staging, pending) =
             (&*self.file_system, &self.staging, self.staging.join(PENDING));
-        let directories: BTreeSet<_> =
-            files.iter().filter_map(|(_, name)| Some(name.rsplit_once('/')?.0)).collect();
-        directories
-            .into_iter()
-            .try_for_each(|directory| file_system.mkdirs(&pending.join(directory)))?;
         let rename = |files: &[(AttemptId, &str)]| {
             files.iter().try_for_each(|&(attempt, name)| {
                 file_system.rename_atomic(

@@ -19,17 +19,19 @@ use howdah_hdfs_client::{FileStatus, FileSystem, FileSystems, Path};
 use self::commit::Committer;
 use self::plan::{MapPlan, Sharing};
 use self::scheduler::{Command, Scheduler};
+use crate::formats::input::RecordReader;
 use crate::sdk::pipeline::no_such_mapper;
 use crate::task::runner::catching;
 use crate::task::spec::{JobSpec, Work};
 use crate::{
-    Counter, Counters, Demand, Error, ErrorKind, Executor, Job, JobState, OutputFormat, Program,
-    Result, TaskKind, TaskSpec, Worker, WorkerId,
+    AttemptId, Context, Counter, Counters, Demand, Error, ErrorKind, Executor, Job, JobState,
+    OutputFormat, Program, Record, Result, TaskId, TaskKind, TaskSpec, Worker, WorkerId,
 };
 
 /// How often time-outs and stragglers are looked for when nothing else happens.
 const IDLE_CHECK: Duration = Duration::from_millis(500);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+const SAMPLE_MEMORY: usize = 1 << 30;
 
 /// Names one run of a program.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -119,16 +121,59 @@ impl<'a> Driver<'a> {
             .collect())
     }
 
+    /// Up to `count` records from the starts of up to `splits` evenly spaced splits of `job`'s input.
+    pub fn sample(
+        &self,
+        job: &Job,
+        count: usize,
+        splits: usize,
+        mut each: impl FnMut(Record) -> Result<()>,
+    ) -> Result<()> {
+        let plans = plan::plan(job, Sharing::Never, 1, &self.file_systems)?;
+        let mut all: Vec<_> = plans.into_iter().flat_map(|plan| plan.splits).collect();
+        all.sort_by_cached_key(|split| (split.path.to_string(), split.range.start));
+        let chosen = splits.min(all.len()).max(1);
+        let spec =
+            JobSpec::new(self.program.name(), &job.pipeline, job.conf.clone(), OutputFormat::Text)?;
+        let attempt = AttemptId {
+            driver: 0,
+            job: 0,
+            task: TaskId { kind: TaskKind::Map, index: 0 },
+            number: 0,
+        };
+        let (control, scratch) = Default::default();
+        let context = Context::new(
+            spec.into(),
+            attempt,
+            control,
+            self.file_systems.clone(),
+            scratch,
+            SAMPLE_MEMORY,
+        )?;
+        for split in all.iter().step_by((all.len() / chosen).max(1)).take(chosen) {
+            let mut reader = RecordReader::open(split, &context)?;
+            for _ in 0..(count / chosen).max(1) {
+                let Some(record) =
+                    reader.next_record().map_err(|error| Error::reading(&split.path, error))?
+                else {
+                    break;
+                };
+                each(record).map_err(|error| error.at(&split.path, record.offset))?;
+            }
+        }
+        Ok(())
+    }
+
     /// A free path for data between the jobs of a chain, which is removed when the program ends.
     /// It lies beside the chain's `output`, which is checked now so that no work is wasted.
-    pub fn temporary_path(&mut self, output: &str) -> Result<String> {
+    pub fn temporary_path(&mut self, output: &str) -> Result<Path> {
         let (file_system, output) = self.locate(output)?;
         if self.run.driver_attempt == 1 {
             commit::check_absent(&*file_system, &output)?;
         }
         let path = commit::beside(&output, self.run, &format!("data{}", self.temporary.len()))?;
         self.temporary.push(path.clone());
-        Ok(path.to_string())
+        Ok(path)
     }
 
     fn locate(&self, path: &str) -> Result<(Arc<dyn FileSystem>, Path)> {

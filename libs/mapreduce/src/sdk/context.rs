@@ -164,28 +164,6 @@ impl Context {
         writer.write::<K, V>(key, value)
     }
 
-    /// Writes a file of any content, which appears at the relative path `name` in the job's
-    /// output if this attempt is the one that counts.
-    pub fn write_file(
-        &self,
-        name: &str,
-        write: impl FnOnce(&mut dyn FileWriter) -> Result<()>,
-    ) -> Result<()> {
-        if name.split('/').any(|part| matches!(part, "" | "." | "..")) {
-            return Err(Error::invalid_job(format!(
-                "{name:?} is not a path inside the job's output"
-            )));
-        }
-        let Some((_, mut file)) = self.create(name)? else {
-            return Err(Error::invalid_job("A job that runs in memory cannot write files"));
-        };
-        write(&mut *file)?;
-        let len = file.position();
-        file.close()?;
-        self.add_file(name.into(), len, Vec::new());
-        Ok(())
-    }
-
     fn file_name(&self, base: &str) -> String {
         let kind = match self.attempt.task.kind {
             _ if self.job.plain_part_names && base == "part" => "",

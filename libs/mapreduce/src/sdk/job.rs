@@ -5,7 +5,7 @@ use std::ops::Range;
 use howdah_config::Configuration;
 use howdah_config::keys::mapreduce as keys;
 
-use crate::{InputFormat, OutputFormat};
+use crate::{InputFormat, OutputFormat, Path};
 
 /// One run of a pipeline. Make it with [`Driver::job`](crate::Driver::job).
 #[derive(Debug, Clone)]
@@ -51,6 +51,13 @@ impl Job {
     /// Adds input in the given format.
     pub fn input_as(self, paths: &str, format: InputFormat) -> Self {
         self.add(0, paths, Some(format))
+    }
+
+    /// Adds exactly this file or directory, whatever characters its name has.
+    pub fn input_at(self, path: &Path, format: InputFormat) -> Self {
+        let escape = |c| "\\*?[]{},".contains(c).then_some('\\').into_iter().chain([c]);
+        let escaped: String = path.path().chars().flat_map(escape).collect();
+        self.input_as(&path.with_path(&escaped).to_string(), format)
     }
 
     /// Adds input for the pipeline's mapper with this number.
@@ -100,6 +107,11 @@ impl Job {
     pub fn plain_part_names(mut self) -> Self {
         self.plain_part_names = true;
         self
+    }
+
+    /// The job's configuration.
+    pub fn conf(&self) -> &Configuration {
+        &self.conf
     }
 
     /// Sets a property of this job alone.

@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::ops::Range;
 
-use super::emitter::Sink;
+use super::emitter::{EncodedSink, Sink};
 use super::mapper::map_split;
 use super::reducer::{GroupLen, reduce_groups};
 use crate::datum::undecodable;
 use crate::formats::input::RecordReader;
 use crate::shuffle::collector::Collector;
 use crate::shuffle::record::SortedRecords;
-use crate::shuffle::segment::SegmentWriter;
 use crate::shuffle::table::{Aggregate, Table};
 use crate::{
     Composite, Context, Counter, Datum, Emitter, Error, Mapper, Place, Reducer, Result, Split,
@@ -46,7 +45,7 @@ impl Pipeline {
 
 type SplitMapper<K, V> = Box<dyn Fn(&Split, &mut RecordReader, &mut Emitter<K, V>) -> Result<()>>;
 type Partitioner<K> = Box<dyn for<'k> Fn(<K as Datum>::Ref<'k>, u32) -> u32>;
-type Combiner = Box<dyn Fn(&mut dyn SortedRecords, &mut SegmentWriter, &Context) -> Result<()>>;
+type Combiner = Box<dyn Fn(&mut dyn SortedRecords, EncodedSink, &Context) -> Result<()>>;
 type ReduceStage = Box<dyn Fn(&mut dyn SortedRecords, &Context) -> Result<()>>;
 
 pub(crate) enum Combine<V> {
@@ -87,21 +86,11 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
         self
     }
 
-    /// Runs `combiner` over each map's sorted records. It must keep their keys in order.
+    /// Runs `combiner` over each map's sorted records. It must not change their keys.
     #[must_use]
     pub fn combine(mut self, combiner: impl Reducer<K, V, K, V>) -> Self {
-        self.combine = Combine::Reduce(Box::new(move |records, writer, context| {
-            let mut last = Vec::new();
-            let mut write = |key: &[u8], value: &[u8]| {
-                if key < &last[..] {
-                    return Err(Error::invalid_job(
-                        "The combiner emitted keys out of order. It must not change them",
-                    ));
-                }
-                key.clone_into(&mut last);
-                writer.push(key, value)
-            };
-            let mut out = Emitter::new(context, Sink::Combined(&mut write));
+        self.combine = Combine::Reduce(Box::new(move |records, sink, context| {
+            let mut out = Emitter::new(context, Sink::Combined(sink));
             reduce_groups(combiner.clone(), None, records, &mut out)?;
             context.bump(Counter::COMBINE_OUTPUT_RECORDS, out.take_count());
             Ok(())

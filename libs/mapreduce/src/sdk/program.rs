@@ -23,6 +23,7 @@ pub struct Program {
     pub(crate) main: Main,
     pipelines: Vec<(&'static str, BuildPipeline)>,
     arguments: fn(&Invocation) -> Vec<String>,
+    prepare: fn(&[String], &mut Configuration) -> Result<()>,
 }
 
 /// A run as a MapReduceJob describes it, with the paths apart from the other arguments.
@@ -67,6 +68,7 @@ impl Program {
             main: run_one_job,
             pipelines,
             arguments: Invocation::paths_first,
+            prepare: |_, _| Ok(()),
         }
     }
 
@@ -87,6 +89,18 @@ impl Program {
     #[must_use]
     pub fn with_arguments(self, arguments: fn(&Invocation) -> Vec<String>) -> Self {
         Self { arguments, ..self }
+    }
+
+    /// Gives the program a step that runs where the user typed the command, before anything is
+    /// sent to a cluster. It may check the arguments, and add side files to the configuration.
+    #[must_use]
+    pub fn with_prepare(self, prepare: fn(&[String], &mut Configuration) -> Result<()>) -> Self {
+        Self { prepare, ..self }
+    }
+
+    /// Runs the step that [`with_prepare`](Self::with_prepare) gave.
+    pub fn prepare(&self, args: &[String], conf: &mut Configuration) -> Result<()> {
+        (self.prepare)(args, conf)
     }
 
     /// The name by which it is run.

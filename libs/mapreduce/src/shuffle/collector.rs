@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::merge::Merge;
+use super::record::SortedRecords;
 use super::segment::{Segment, SegmentWriter, Store};
 use super::sort::{MAX_BYTES, SortBuffer};
 use super::table::{Aggregate, ShortKey};
@@ -146,19 +147,23 @@ impl<K: Datum, V: Datum> Sorter<'_, K, V> {
     fn write_buffer(&mut self, out: &mut dyn Write) -> Result<Vec<Range<u64>>> {
         self.buffer.sort();
         let mut writer = SegmentWriter::new(out, self.context.compresses_map_output());
+        let mut combined = Combined {
+            buffer: SortBuffer::new(self.context.max_record()),
+            last_written: Vec::new(),
+        };
         let mut segments = Vec::new();
         for partition in 0..self.context.reducers() {
             self.context.keep_alive()?;
             let mut records = self.buffer.partition(partition);
             match &self.stage.combine {
                 Combine::Reduce(combiner) if !records.is_empty() => {
-                    combiner(&mut records, &mut writer, self.context)?
+                    let mut write =
+                        |key: &[u8], value: &[u8]| combined.push(key, value, &mut writer);
+                    combiner(&mut records, &mut write, self.context)?;
+                    combined.flush(&mut writer)?;
+                    combined.last_written.clear();
                 }
-                _ => {
-                    while let Some(record) = records.next_framed() {
-                        writer.push_framed(record)?;
-                    }
-                }
+                _ => records.copy_to(&mut writer)?,
             }
             segments.push(writer.end_segment()?);
         }
@@ -188,5 +193,38 @@ impl<K: Datum, V: Datum> Sorter<'_, K, V> {
         }
         context.bump(Counter::SPILLED_RECORDS, writer.records);
         Ok(merged)
+    }
+}
+
+/// Sorts a combiner's output again. A script that gathers keys in a dictionary emits them in any order.
+struct Combined {
+    buffer: SortBuffer,
+    last_written: Vec<u8>,
+}
+
+impl Combined {
+    fn push(&mut self, key: &[u8], value: &[u8], writer: &mut SegmentWriter) -> Result<()> {
+        if !self.buffer.has_room(key.len() + value.len()) {
+            self.flush(writer)?;
+        }
+        self.buffer.push(0, key, value);
+        Ok(())
+    }
+
+    fn flush(&mut self, writer: &mut SegmentWriter) -> Result<()> {
+        self.buffer.sort();
+        let mut records = self.buffer.partition(0);
+        while records.advance()? {
+            let (key, value) = records.current();
+            if *key < *self.last_written {
+                return Err(Error::invalid_job(
+                    "The combiner emitted keys out of order, and too many to sort again. Keep their order",
+                ));
+            }
+            key.clone_into(&mut self.last_written);
+            writer.push(key, value)?;
+        }
+        self.buffer.clear();
+        Ok(())
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use howdah_platform::memory::{huge_vec, prefetch};
 
 use super::record::{self, Extent, SortedRecords};
+use super::segment::SegmentWriter;
 use crate::Result;
 
 /// The most partitions that an entry can name.
@@ -140,9 +141,16 @@ impl Partition<'_> {
         self.entries.is_empty()
     }
 
+    pub fn copy_to(&mut self, writer: &mut SegmentWriter) -> Result<()> {
+        while let Some(record) = self.next_framed() {
+            writer.push_framed(record)?;
+        }
+        Ok(())
+    }
+
     /// The next record with its lengths in front, as a segment stores it.
     #[inline]
-    pub fn next_framed(&mut self) -> Option<&[u8]> {
+    fn next_framed(&mut self) -> Option<&[u8]> {
         let (&entry, rest) = self.entries.split_first()?;
         self.entries = rest;
         if let Some(&ahead) = rest.get(PREFETCH_DISTANCE) {
