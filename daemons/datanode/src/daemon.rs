@@ -19,7 +19,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::access::Access;
 use crate::client_calls::ClientCalls;
-use crate::namenode::{Link, NOT_ATTACHED, Readiness};
+use crate::namenode::{Link, Standing};
 use crate::node::Node;
 use crate::storage::{Policy, Store, Volume, VolumeError};
 use crate::{metrics, scrubber, transfer};
@@ -57,7 +57,7 @@ pub enum Error {
 #[derive(Debug)]
 pub struct Handle {
     addresses: [SocketAddr; 3],
-    readiness: watch::Receiver<Readiness>,
+    standings: watch::Receiver<Vec<Standing>>,
     tasks: TaskTracker,
     stop: DropGuard,
 }
@@ -81,7 +81,7 @@ impl Handle {
     /// Waits until the DataNode has registered and sent its report.
     pub async fn ready(&self) {
         // The sender lives until the stop, which takes this handle.
-        let _ = self.readiness.clone().wait_for(Result::is_ok).await;
+        let _ = self.standings.clone().wait_for(|all| all.contains(&Standing::Attached)).await;
     }
 
     /// Breaks off all transfers, and frees the ports and the volume.
@@ -99,10 +99,12 @@ pub async fn run(conf: Configuration, stop: CancellationToken) -> Result<(), Err
     Ok(())
 }
 
-/// Starts a DataNode, which then keeps trying to reach its NameNode.
+/// Starts a DataNode, which then keeps trying to reach its NameNodes.
 pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     howdah_platform::process::raise_open_file_limit();
-    let channel = Tls::from_conf(&conf)?.channel(&conf.get(hdfs::GRPC_ADDRESS)?, Role::NameNode)?;
+    let (tls, name_nodes) = (Tls::from_conf(&conf)?, hdfs::name_nodes(&conf)?);
+    let channels = name_nodes.iter().map(|(_, address)| tls.channel(address, Role::NameNode));
+    let channels = channels.collect::<Result<Vec<_>, _>>()?;
     let heartbeat_interval = conf.get(datanode::HEARTBEAT_INTERVAL)?.max(SHORTEST_INTERVAL);
     let (max_transfers, pace) = (conf.get(datanode::MAX_TRANSFERS)?, scrubber_pace(&conf)?);
     let node = open_node(&conf).await?;
@@ -114,10 +116,22 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     tracing::info!(uuid = node.store.volume.uuid(), address = %addresses[0], "the DataNode is listening");
 
     let (tasks, stop) = (TaskTracker::new(), CancellationToken::new());
-    let (announce, readiness) = watch::channel(NOT_ATTACHED);
-    let probed = readiness.clone();
+    let (announce, standings) = watch::channel(vec![Standing::Waiting; channels.len()]);
+    for (index, channel) in channels.into_iter().enumerate() {
+        let link = Link {
+            node: node.clone(),
+            channel,
+            identity: identity.clone(),
+            heartbeat_interval,
+            feed: node.store.subscribe(),
+            standings: announce.clone(),
+            index,
+        };
+        tasks.spawn(stop.clone().run_until_cancelled_owned(link.run()));
+    }
+    let probed = standings.clone();
     let probes =
-        howdah_web::probes(move || probed.borrow().map_err(String::from), metrics::registry(&node));
+        howdah_web::probes(move || Standing::readiness(&probed.borrow()), metrics::registry(&node));
     tasks.spawn(howdah_web::serve(http, probes, stop.clone()));
     let service = Arc::new(ClientCalls(node.clone()));
     tasks.spawn(ipc::serve(calls, service, node.access.authentication(), stop.clone()));
@@ -125,10 +139,8 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     if let Some(pace) = pace {
         tasks.spawn(stop.clone().run_until_cancelled_owned(scrubber::run(node.clone(), pace)));
     }
-    let link = Link { node, channel, identity, heartbeat_interval, readiness: announce };
-    tasks.spawn(stop.clone().run_until_cancelled_owned(link.run()));
     tasks.close();
-    Ok(Handle { addresses, readiness, tasks, stop: stop.drop_guard() })
+    Ok(Handle { addresses, standings, tasks, stop: stop.drop_guard() })
 }
 
 async fn open_node(conf: &Configuration) -> Result<Arc<Node>, Error> {

@@ -18,7 +18,7 @@ pub struct Metrics {
     pub written_bytes: Counter,
     pub scrubbed_bytes: Counter,
     pub failed_transfers: Counter,
-    pub bad_replicas: Counter,
+
     pub active_transfers: Gauge,
 }
 
@@ -33,7 +33,7 @@ pub fn registry(node: &Arc<Node>) -> Registry {
             "Reads and writes that were refused or broke off",
             &metrics.failed_transfers,
         ),
-        ("bad_replicas", "Damaged replicas reported to the NameNode", &metrics.bad_replicas),
+        ("bad_replicas", "Damaged replicas reported to the NameNode", &node.store.damaged),
     ] {
         registry.register(name, help, counter.clone());
     }

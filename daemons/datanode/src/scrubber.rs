@@ -84,8 +84,9 @@ mod tests {
             stall_timeout: Duration::MAX,
         });
 
+        let feed = node.store.subscribe();
         pass(&node, u64::MAX).await;
-        assert_eq!(node.store.changes.next().await.bad.into_keys().collect::<Vec<_>>(), [2]);
+        assert_eq!(feed.next().await.bad.into_keys().collect::<Vec<_>>(), [2]);
         assert!(path.exists());
     }
 }

@@ -1,4 +1,4 @@
-//! The DataNode's one conversation with the NameNode: it registers, reports everything, and from
+//! The DataNode's conversation with each NameNode: it registers, reports everything, and from
 //! then on sends heartbeats and changes, and takes `commands`. When the stream breaks it starts
 //! over.
 
@@ -20,13 +20,28 @@ use tonic::transport::Channel;
 use tonic::{Status, Streaming};
 
 use crate::node::Node;
-use crate::storage::Membership;
+use crate::storage::{ChangeFeed, Membership};
 
-/// `Err` says what the DataNode waits for. Anyone may read it, so it names no path.
-pub type Readiness = Result<(), &'static str>;
+/// How things stand with one NameNode. The best counts for the DataNode as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Waiting,
+    Refused,
+    Attached,
+}
 
-pub const NOT_ATTACHED: Readiness = Err("waiting for the NameNode");
-const REFUSED: Readiness = Err("the NameNode and this DataNode's volume do not match; see the log");
+impl Standing {
+    /// What the DataNode waits for, if anything. Anyone may read it, so it names no path.
+    pub fn readiness(all: &[Self]) -> Result<(), String> {
+        match all.iter().max() {
+            Some(Self::Attached) => Ok(()),
+            Some(Self::Refused) => {
+                Err("the volume belongs to another file system; see the log".into())
+            }
+            _ => Err("waiting for the NameNode".into()),
+        }
+    }
+}
 
 pub struct Link {
     pub node: Arc<Node>,
@@ -34,7 +49,10 @@ pub struct Link {
     /// Who this DataNode is. Usage and the volume's ids are filled in for each attempt.
     pub identity: Register,
     pub heartbeat_interval: Duration,
-    pub readiness: watch::Sender<Readiness>,
+    pub feed: Arc<ChangeFeed>,
+    /// Every link's standing, of which this one's is at `index`.
+    pub standings: watch::Sender<Vec<Standing>>,
+    pub index: usize,
 }
 
 /// The sending half of one stream.
@@ -55,8 +73,8 @@ impl Link {
         loop {
             let Err(status) = self.attach().await;
             let refused = status.code() == tonic::Code::FailedPrecondition;
-            let was_ready =
-                self.readiness.send_replace(if refused { REFUSED } else { NOT_ATTACHED }).is_ok();
+            let was_ready = self.standings.borrow()[self.index] == Standing::Attached;
+            self.stand(if refused { Standing::Refused } else { Standing::Waiting });
             let reason = describe(&status);
             if was_ready {
                 backoff.reset();
@@ -69,6 +87,10 @@ impl Link {
             last_reason = reason;
             backoff.wait().await;
         }
+    }
+
+    fn stand(&self, standing: Standing) {
+        self.standings.send_modify(|all| all[self.index] = standing);
     }
 
     async fn attach(&self) -> Result<std::convert::Infallible, Status> {
@@ -118,21 +140,21 @@ impl Link {
 
     async fn report(&self, outbox: &Outbox) -> std::convert::Infallible {
         let node = self.node.clone();
-        let replicas = crate::blocking(move || node.store.full_report()).await;
+        self.feed.forget_replicas();
+        let replicas = crate::blocking(move || node.store.summaries()).await;
         for part in messages::full_report(&replicas) {
             outbox.send(part).await;
         }
         tracing::info!(replicas = replicas.len(), "attached to the NameNode");
         drop(replicas);
-        self.readiness.send_modify(|readiness| *readiness = Ok(()));
+        self.stand(Standing::Attached);
 
         let mut heartbeats = tokio::time::interval(self.heartbeat_interval);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 _ = heartbeats.tick() => outbox.send(Said::Heartbeat(messages::heartbeat(&self.node))).await,
-                changes = self.node.store.changes.next() => {
-                    self.node.metrics.bad_replicas.inc_by(changes.bad.len() as u64);
+                changes = self.feed.next() => {
                     for message in messages::changes(changes) {
                         outbox.send(message).await;
                     }

@@ -1,9 +1,10 @@
-//! What the NameNode has yet to hear. Only the latest word on each block is kept, so the backlog
-//! is bounded however long the NameNode is away.
+//! What each NameNode has yet to hear. Only the latest word on each block is kept, so the backlog
+//! is bounded however long a NameNode is away.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 
 use super::replica::{Block, Summary};
@@ -16,6 +17,7 @@ pub struct Changes {
     pub bad: BTreeMap<u64, (Block, String)>,
 }
 
+/// One listener's backlog.
 #[derive(Debug, Default)]
 pub struct ChangeFeed {
     pending: Mutex<Changes>,
@@ -23,20 +25,8 @@ pub struct ChangeFeed {
 }
 
 impl ChangeFeed {
-    pub(super) fn changed(&self, id: u64, replica: Option<Summary>) {
-        let mut pending = self.pending.lock();
-        pending.replicas.insert(id, replica);
-        pending.bad.remove(&id);
-        self.wake.notify_one();
-    }
-
-    pub(super) fn bad(&self, block: Block, reason: String) {
-        self.pending.lock().bad.insert(block.id, (block, reason));
-        self.wake.notify_one();
-    }
-
-    /// Forgets the changes that a full report is about to cover.
-    pub(super) fn forget_replicas(&self) {
+    /// Forgets the changes that a full report is about to cover. The feed may repeat some of it.
+    pub fn forget_replicas(&self) {
         self.pending.lock().replicas.clear();
     }
 
@@ -48,6 +38,35 @@ impl ChangeFeed {
                 return changes;
             }
             self.wake.notified().await;
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Listeners(RwLock<Vec<Arc<ChangeFeed>>>);
+
+impl Listeners {
+    pub fn add(&self) -> Arc<ChangeFeed> {
+        let feed = Arc::<ChangeFeed>::default();
+        self.0.write().push(feed.clone());
+        feed
+    }
+
+    pub fn changed(&self, id: u64, replica: Option<Summary>) {
+        self.tell(|pending| {
+            pending.replicas.insert(id, replica);
+            pending.bad.remove(&id);
+        });
+    }
+
+    pub fn bad(&self, block: Block, reason: &str) {
+        self.tell(|pending| drop(pending.bad.insert(block.id, (block, reason.into()))));
+    }
+
+    fn tell(&self, note: impl Fn(&mut Changes)) {
+        for feed in self.0.read().iter() {
+            note(&mut feed.pending.lock());
+            feed.wake.notify_one();
         }
     }
 }

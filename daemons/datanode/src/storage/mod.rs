@@ -3,7 +3,7 @@
 //!
 //! The [`Store`] is the index, over a [`Volume`]. `writer`, `reader` and `recovery` add its
 //! operations. A replica's state changes only under its shard's lock, by one rename, and goes to
-//! the [`ChangeFeed`] before the lock is let go. Data moves outside that lock.
+//! each [`ChangeFeed`] before the lock is let go. Data moves outside that lock.
 
 mod changes;
 mod file;
@@ -20,12 +20,15 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use changes::Listeners;
 pub use changes::{ChangeFeed, Changes};
 use file::ReplicaFile;
 use name::Name;
 use parking_lot::{Mutex, MutexGuard};
+use prometheus_client::metrics::counter::Counter;
 pub use reader::Reader;
 pub use replica::{Block, Phase, Progress, ReplicaError, Summary};
 use replica::{Replica, State, on};
@@ -55,7 +58,9 @@ pub struct Usage {
 #[derive(Debug)]
 pub struct Store {
     pub volume: Volume,
-    pub changes: ChangeFeed,
+    listeners: Listeners,
+    /// How often a replica was found damaged.
+    pub damaged: Counter,
     policy: Policy,
     shards: Box<[Mutex<HashMap<u64, Replica>>]>,
     replicas: AtomicU64,
@@ -70,7 +75,8 @@ impl Store {
         let mut names = volume.scan().map_err(failed)?;
         let store = Self {
             volume,
-            changes: ChangeFeed::default(),
+            listeners: Listeners::default(),
+            damaged: Counter::default(),
             policy,
             shards: (0..SHARDS).map(|_| Mutex::default()).collect(),
             replicas: AtomicU64::new(0),
@@ -104,10 +110,9 @@ impl Store {
         Slot { store: self, id, shard: self.shards[(id % SHARDS) as usize].lock() }
     }
 
-    /// Every replica. The feed goes on from here, though it may repeat what is listed.
-    pub fn full_report(&self) -> Vec<Summary> {
-        self.changes.forget_replicas();
-        self.summaries()
+    /// A feed of all changes from now on.
+    pub fn subscribe(&self) -> Arc<ChangeFeed> {
+        self.listeners.add()
     }
 
     /// Every replica, in no order.
@@ -171,7 +176,8 @@ impl Store {
             && replica.recovery.is_none()
         {
             tracing::error!(block = id, %cause, "a replica is damaged");
-            self.changes.bad(replica.summary(id).block, cause.to_string());
+            self.damaged.inc();
+            self.listeners.bad(replica.summary(id).block, &cause.to_string());
         }
     }
 }
@@ -236,7 +242,7 @@ impl Slot<'_> {
     }
 
     fn announce(&self) {
-        self.store.changes.changed(self.id, self.get().ok().map(|it| it.summary(self.id)));
+        self.store.listeners.changed(self.id, self.get().ok().map(|it| it.summary(self.id)));
     }
 }
 

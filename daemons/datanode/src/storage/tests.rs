@@ -38,7 +38,7 @@ fn content(store: &Store, id: u64) -> Result<Vec<u8>, ReplicaError> {
 
 fn report(store: &Store) -> Vec<(u64, u64, u64, Phase)> {
     let row = |Summary { block, phase }| (block.id, block.stamp, block.length, phase);
-    let mut rows: Vec<_> = store.full_report().into_iter().map(row).collect();
+    let mut rows: Vec<_> = store.summaries().into_iter().map(row).collect();
     rows.sort_by_key(|row| row.0);
     rows
 }
@@ -174,13 +174,13 @@ fn a_deletion_spares_a_replica_with_a_newer_stamp() {
     let dir = TempDir::new().unwrap();
     let store = open(&dir);
     put(&store, 1, 10);
-    let file = path(&store, 1);
+    let (file, feed) = (path(&store, 1), store.subscribe());
     store.delete(1, 0).unwrap();
     assert!(file.exists());
     store.delete(1, 1).unwrap();
     assert!(!file.exists());
     assert_eq!((store.replicas(), store.usage().used), (0, 0));
-    assert_eq!(store.changes.next().now_or_never().unwrap().replicas[&1], None);
+    assert_eq!(feed.next().now_or_never().unwrap().replicas[&1], None);
 }
 
 #[test]
@@ -188,6 +188,7 @@ fn damage_is_reported_the_replica_kept_and_a_copy_mends_it() {
     let dir = TempDir::new().unwrap();
     let store = open(&dir);
     (1..=3).for_each(|id| put(&store, id, 1000));
+    let feed = store.subscribe();
     let mut flipped = fs::read(path(&store, 1)).unwrap();
     *flipped.last_mut().unwrap() ^= 1;
     fs::write(path(&store, 1), &flipped).unwrap();
@@ -195,7 +196,7 @@ fn damage_is_reported_the_replica_kept_and_a_copy_mends_it() {
     fs::remove_file(path(&store, 3)).unwrap();
     assert!((1..=3).all(|id| content(&store, id).is_err()));
     assert!(store.reopen(2, 1, 2, 1000..=1000).is_err());
-    assert_eq!(store.changes.next().now_or_never().unwrap().bad.len(), 3);
+    assert_eq!(feed.next().now_or_never().unwrap().bad.len(), 3);
     assert_eq!(store.replicas(), 3);
 
     let mut copy = store.receive_copy(1, 1, Checksum::default()).unwrap();

@@ -83,8 +83,9 @@ pub struct Volume {
     uuid: String,
     membership: OnceLock<Membership>,
     incoming: AtomicU64,
-    /// Held from making a directory until it is durable, so that nobody relies on it sooner.
-    making_directory: Mutex<()>,
+    /// Held from making a directory or the VERSION file until it is durable, so that nobody relies
+    /// on it sooner.
+    making: Mutex<()>,
     _lock: File,
 }
 
@@ -120,7 +121,7 @@ impl Volume {
             uuid: stored.uuid,
             membership: stored.membership.map(OnceLock::from).unwrap_or_default(),
             incoming: AtomicU64::new(0),
-            making_directory: Mutex::new(()),
+            making: Mutex::new(()),
             _lock: lock,
         })
     }
@@ -153,6 +154,7 @@ impl Volume {
 
     /// Binds a new volume to a file system for good, or checks that an old one is bound to it.
     pub fn join(&self, offered: Membership) -> Result<(), VolumeError> {
+        let _making = self.making.lock();
         if let Some(stored) = self.membership() {
             self.expect(&stored.cluster_id, &offered.cluster_id)?;
             return self.expect(&stored.block_pool_id, &offered.block_pool_id);
@@ -178,7 +180,7 @@ impl Volume {
     }
 
     pub(super) fn make_directory(&self, id: u64) -> io::Result<()> {
-        let _making = self.making_directory.lock();
+        let _making = self.making.lock();
         match fs::create_dir(self.directory(id)) {
             Ok(()) => File::open(self.dir.join("blocks"))?.sync_all(),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
