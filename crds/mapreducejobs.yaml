@@ -51,6 +51,26 @@ spec:
           spec:
             description: What to compute, and where. Once the job has started, only a new `runId` lets it change.
             properties:
+              activeDeadlineSeconds:
+                description: How long the job may take from its submission before it is killed and fails.
+                format: int32
+                maximum: 2000000000
+                minimum: 1
+                type: integer
+              after:
+                description: Other MapReduceJobs in the namespace that must succeed before this one starts.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 64
+                type: array
+              backoffLimit:
+                description: How many times the job's driver is started again after it crashes. Defaults to 1. Tasks have limits of their own, such as `mapreduce.map.maxattempts`.
+                format: int32
+                maximum: 100
+                minimum: 0
+                type: integer
               config:
                 additionalProperties:
                   type: string
@@ -220,6 +240,11 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of builtin, native and streaming
                   rule: '(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) == 1'
+              queue:
+                description: The scheduler's queue. Defaults to `default`.
+                maxLength: 63
+                minLength: 1
+                type: string
               reducers:
                 description: The number of reduce tasks, and so of output files. With 0 the maps write the output.
                 format: int32
@@ -227,7 +252,7 @@ spec:
                 minimum: 0
                 type: integer
               runId:
-                description: Names this run. Changing it stops the current run and starts another, and any other field may change with it.
+                description: Names this run. Changing it stops the current run and starts another, and any other field may change with it. `$(runId)` in a path stands for it.
                 maxLength: 63
                 pattern: ^[A-Za-z0-9][-_.A-Za-z0-9]*$
                 type: string
@@ -259,6 +284,10 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
+              suspend:
+                default: false
+                description: Keeps the job from starting. A job that has started runs on.
+                type: boolean
               taskPods:
                 description: The job's own pods.
                 properties:
@@ -455,6 +484,12 @@ spec:
                     pattern: ^[0-9]+(\.[0-9]+)?([KMGTP]i|[mkMGTP])?$
                     x-kubernetes-int-or-string: true
                 type: object
+              ttlSecondsAfterFinished:
+                description: How long the ended task pods stay, for `kubectl logs`. Defaults to 30. The MapReduceJob and its status stay until they are deleted.
+                format: int32
+                maximum: 31536000
+                minimum: 0
+                type: integer
               user:
                 description: The user as whom the job runs, one of the YarnCluster's `jobs.users`. Defaults to `hadoop`.
                 maxLength: 32
@@ -565,6 +600,10 @@ spec:
               reduces:
                 description: Reduce tasks, as done/total.
                 type: string
+              runGeneration:
+                description: The generation of the spec with which the run began.
+                format: int64
+                type: integer
               runId:
                 description: The `spec.runId` of the run that this status describes.
                 type: string
@@ -586,7 +625,7 @@ spec:
           rule: size(self.metadata.name) <= 63
         - fieldPath: .spec
           message: 'the job has started: to run it again with these changes, also change spec.runId'
-          rule: '!has(oldSelf.status) || !has(oldSelf.status.startTime) || !(has(self.spec.runId) ? has(oldSelf.spec.runId) && self.spec.runId == oldSelf.spec.runId : !has(oldSelf.spec.runId)) || (has(self.spec.yarnRef) ? has(oldSelf.spec.yarnRef) && self.spec.yarnRef == oldSelf.spec.yarnRef : !has(oldSelf.spec.yarnRef)) && (has(self.spec.program) ? has(oldSelf.spec.program) && self.spec.program == oldSelf.spec.program : !has(oldSelf.spec.program)) && (has(self.spec.stage) ? has(oldSelf.spec.stage) && self.spec.stage == oldSelf.spec.stage : !has(oldSelf.spec.stage)) && (has(self.spec.input) ? has(oldSelf.spec.input) && self.spec.input == oldSelf.spec.input : !has(oldSelf.spec.input)) && (has(self.spec.output) ? has(oldSelf.spec.output) && self.spec.output == oldSelf.spec.output : !has(oldSelf.spec.output)) && (has(self.spec.reducers) ? has(oldSelf.spec.reducers) && self.spec.reducers == oldSelf.spec.reducers : !has(oldSelf.spec.reducers)) && (has(self.spec.config) ? has(oldSelf.spec.config) && self.spec.config == oldSelf.spec.config : !has(oldSelf.spec.config)) && (has(self.spec.user) ? has(oldSelf.spec.user) && self.spec.user == oldSelf.spec.user : !has(oldSelf.spec.user)) && (has(self.spec.runOn) ? has(oldSelf.spec.runOn) && self.spec.runOn == oldSelf.spec.runOn : !has(oldSelf.spec.runOn)) && (has(self.spec.taskPods) ? has(oldSelf.spec.taskPods) && self.spec.taskPods == oldSelf.spec.taskPods : !has(oldSelf.spec.taskPods))'
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.startTime) || !(has(self.spec.runId) ? has(oldSelf.spec.runId) && self.spec.runId == oldSelf.spec.runId : !has(oldSelf.spec.runId)) || (has(self.spec.yarnRef) ? has(oldSelf.spec.yarnRef) && self.spec.yarnRef == oldSelf.spec.yarnRef : !has(oldSelf.spec.yarnRef)) && (has(self.spec.program) ? has(oldSelf.spec.program) && self.spec.program == oldSelf.spec.program : !has(oldSelf.spec.program)) && (has(self.spec.stage) ? has(oldSelf.spec.stage) && self.spec.stage == oldSelf.spec.stage : !has(oldSelf.spec.stage)) && (has(self.spec.input) ? has(oldSelf.spec.input) && self.spec.input == oldSelf.spec.input : !has(oldSelf.spec.input)) && (has(self.spec.output) ? has(oldSelf.spec.output) && self.spec.output == oldSelf.spec.output : !has(oldSelf.spec.output)) && (has(self.spec.reducers) ? has(oldSelf.spec.reducers) && self.spec.reducers == oldSelf.spec.reducers : !has(oldSelf.spec.reducers)) && (has(self.spec.config) ? has(oldSelf.spec.config) && self.spec.config == oldSelf.spec.config : !has(oldSelf.spec.config)) && (has(self.spec.user) ? has(oldSelf.spec.user) && self.spec.user == oldSelf.spec.user : !has(oldSelf.spec.user)) && (has(self.spec.runOn) ? has(oldSelf.spec.runOn) && self.spec.runOn == oldSelf.spec.runOn : !has(oldSelf.spec.runOn)) && (has(self.spec.taskPods) ? has(oldSelf.spec.taskPods) && self.spec.taskPods == oldSelf.spec.taskPods : !has(oldSelf.spec.taskPods)) && (has(self.spec.queue) ? has(oldSelf.spec.queue) && self.spec.queue == oldSelf.spec.queue : !has(oldSelf.spec.queue)) && (has(self.spec.backoffLimit) ? has(oldSelf.spec.backoffLimit) && self.spec.backoffLimit == oldSelf.spec.backoffLimit : !has(oldSelf.spec.backoffLimit))'
     served: true
     storage: true
     subresources:

@@ -1,1 +1,69 @@
-//! The Kubernetes operator.
+//! The Kubernetes operator: one controller for each kind.
+//!
+//! `watch` keeps caches of Howdah's resources and pods, and wakes the controllers `hdfs`, `yarn`
+//! and `job`, which `controller` runs. A reconcile fetches what exists, builds the objects that the
+//! resource stands for, applies them, and writes a status from what the daemons report (`daemons`)
+//! and what the pods say (`pods`). Building, and the validation that goes with it, are pure:
+//! `build` has the shared parts. `apply` writes only what changed, so an idle operator only reads.
+//!
+//! Nothing that runs depends on the operator, and there are no finalizers: owner references remove
+//! everything but a file system's volumes and its `keys`.
+
+mod apply;
+mod build;
+mod conditions;
+mod context;
+mod controller;
+mod daemons;
+mod error;
+mod hdfs;
+mod job;
+mod keys;
+mod options;
+mod pods;
+#[cfg(test)]
+mod testing;
+mod watch;
+mod yarn;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use prometheus_client::registry::Registry;
+use tokio_util::sync::CancellationToken;
+
+use crate::controller::{Health, control};
+pub use crate::error::Error;
+pub use crate::options::Options;
+
+/// Runs the operator until `stop`. Every step of a reconcile can be repeated, so it just stops.
+pub async fn run(options: Options, stop: CancellationToken) -> Result<(), Error> {
+    let client =
+        kube::Client::try_default().await.map_err(Error::kubernetes("find the Kubernetes API"))?;
+    let mut scopes: Vec<_> =
+        options.namespaces.iter().map(|namespace| Some(namespace.as_str())).collect();
+    if scopes.is_empty() {
+        scopes.push(None);
+    }
+
+    let health = Arc::new(Health::default());
+    let mut metrics = Registry::with_prefix("howdah_operator");
+    metrics.register("reconciles", "Reconciles that have ended", health.reconciles.clone());
+    let ready = {
+        let (health, scopes) = (Arc::clone(&health), scopes.len());
+        move || match health.synced.load(Ordering::Relaxed) == scopes {
+            true => Ok(()),
+            false => Err("the resources are not listed yet: see the log".to_owned()),
+        }
+    };
+    let listener = howdah_platform::net::listen(&options.bind_host, options.http_port)
+        .map_err(Error::Listen)?;
+
+    let controllers =
+        scopes.iter().map(|scope| control(client.clone(), options.clone(), *scope, &health));
+    tokio::join!(
+        howdah_web::serve(listener, howdah_web::probes(ready, metrics), stop.clone()),
+        stop.run_until_cancelled(futures::future::join_all(controllers)),
+    );
+    Ok(())
+}

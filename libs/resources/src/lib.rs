@@ -7,6 +7,7 @@
 
 mod crd;
 mod manifest;
+mod pipeline;
 pub mod port;
 pub mod render;
 mod spec;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use howdah_config::keys::submission as keys;
 use howdah_submission::{SideFile, Source, StagedFile, Submission};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
@@ -41,17 +42,26 @@ impl MapReduceJob {
             found.map(config_map_files).ok_or_else(|| MissingConfigMap(name.to_owned()))
         };
         let spec = &self.spec;
+        let path =
+            |path: &String| path.replace("$(runId)", spec.run_id.as_deref().unwrap_or_default());
         let mut submission = Submission {
             name: self.name_any(),
-            input: spec.input.clone(),
-            output: spec.output.clone(),
+            input: spec.input.iter().map(path).collect(),
+            output: spec.output.as_ref().map(path),
             reducers: spec.reducers,
             config: accepted(&spec.config),
             task_pods: self.task_pods().map(|pods| pods.count().into()),
             ..Submission::default()
         };
+        if let Some(queue) = &spec.queue {
+            submission.config.set(keys::QUEUE, queue);
+        }
+        if let Some(retries) = spec.backoff_limit {
+            submission.config.set(keys::DRIVER_ATTEMPTS, retries.saturating_add(1));
+        }
         for stage in &spec.stage {
-            let dir = stage.path.trim_end_matches('/');
+            let dir = path(&stage.path);
+            let dir = dir.trim_end_matches('/');
             let staged = |(name, content)| StagedFile { path: format!("{dir}/{name}"), content };
             submission.stage.extend(files(&stage.config_map)?.into_iter().map(staged));
         }

@@ -13,6 +13,9 @@ use super::network::{labelled, listening};
 use super::{Host, Network, accepted};
 use crate::{Authentication, HdfsCluster, HdfsClusterSpec, port};
 
+/// Lets a stock writer go on with fewer DataNodes when it finds no replacement for one.
+pub const BEST_EFFORT_REPLACEMENT: &str =
+    "dfs.client.block.write.replace-datanode-on-failure.best-effort";
 /// The NameNode's id within its nameservice.
 const NAME_NODE_ID: &str = "nn0";
 const FAILOVER_PROVIDER: &str =
@@ -113,7 +116,7 @@ impl Hdfs {
         let mut conf = Configuration::new().with(client::REPLICATION, self.spec.replication());
         if self.spec.data_nodes.replicas() <= 3 {
             // With no spare DataNode, a stock writer would give up when one of its pipeline restarts.
-            conf.set("dfs.client.block.write.replace-datanode-on-failure.best-effort", true);
+            conf.set(BEST_EFFORT_REPLACEMENT, true);
         }
         conf.extend(accepted(&self.spec.config).iter());
         if let Some(replication) = self.spec.replication {
@@ -138,6 +141,13 @@ impl Hdfs {
             .with(hdfs::RPC_ADDRESS, self.name_node_host.address(self.name_node_ports.rpc))
             .with(hdfs::HTTP_ADDRESS, self.name_node_host.address(self.name_node_ports.http))
             .with(hdfs::NAME_DIR, dir.display())
+    }
+
+    /// The SecondaryNameNode's configuration, with its checkpoints in `dir`.
+    pub fn secondary_name_node(&self, dir: &Path, http_port: u16) -> Configuration {
+        self.client()
+            .with(hdfs::SECONDARY_HTTP_ADDRESS, listening(http_port))
+            .with(hdfs::CHECKPOINT_DIR, dir.display())
     }
 
     /// Chooses the ports of one DataNode.

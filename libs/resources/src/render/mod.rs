@@ -10,7 +10,7 @@ mod properties;
 mod users;
 mod yarn;
 
-pub use hdfs::{DataNodePorts, Hdfs, NameNodePorts};
+pub use hdfs::{BEST_EFFORT_REPLACEMENT, DataNodePorts, Hdfs, NameNodePorts};
 pub use network::{Host, Network};
 pub use properties::{accepted, site_files, warnings};
 pub use users::{job_user, update_users};

@@ -43,5 +43,7 @@ pub fn job_user<'a>(
 }
 
 fn supergroup(hdfs: &HdfsClusterSpec) -> &str {
-    hdfs.config.get("dfs.permissions.superusergroup").map_or("supergroup", |group| group.trim())
+    hdfs.config
+        .get(howdah_config::keys::hdfs::SUPERGROUP.name)
+        .map_or("supergroup", |group| group.trim())
 }

@@ -85,7 +85,12 @@ impl Yarn {
     /// What a client needs to use the cluster and its file system, besides its token.
     pub fn client(&self) -> Configuration {
         let (host, ports) = (&self.resource_manager_host, self.resource_manager_ports);
-        let mut conf = self.hdfs.client().with(submission::FRAMEWORK, "yarn");
+        let mut conf = self
+            .hdfs
+            .client()
+            .with(submission::FRAMEWORK, "yarn")
+            .with(yarn::LOG_AGGREGATION, true)
+            .with(yarn::HISTORY_DIR, format!("/user/{YARN_USER}/history/{}", self.name));
         conf.extend(accepted(&self.spec.config).iter());
         conf.with(yarn::RM_ADDRESS, host.address(ports.client))
             .with(yarn::RM_SCHEDULER_ADDRESS, host.address(ports.scheduler))
@@ -95,7 +100,10 @@ impl Yarn {
 
     /// The ResourceManager's configuration. Its state is in HDFS, apart from other clusters'.
     pub fn resource_manager(&self) -> Configuration {
-        self.client().with(yarn::RM_STATE_STORE, format!("/user/{YARN_USER}/rmstore/{}", self.name))
+        let entries: Vec<_> = self.credentials(&Token::default()).tokens.into_keys().collect();
+        self.client()
+            .with(yarn::JOB_TOKEN_SERVICES, entries.join(","))
+            .with(yarn::RM_STATE_STORE, format!("/user/{YARN_USER}/rmstore/{}", self.name))
     }
 
     /// Chooses the ports of one NodeManager or task pod.

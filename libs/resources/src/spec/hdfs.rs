@@ -76,6 +76,16 @@ impl HdfsClusterSpec {
     }
 }
 
+impl HdfsCluster {
+    /// Whether, by its status, files can be written with all their copies.
+    pub fn takes_writes(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| {
+            status.safe_mode == Some(false)
+                && status.live_data_nodes >= Some(self.spec.replication().into())
+        })
+    }
+}
+
 /// The NameNode's settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

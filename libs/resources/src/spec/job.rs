@@ -1,5 +1,7 @@
 //! The `MapReduceJob` resource.
 
+use std::time::Duration;
+
 use kube::CustomResource;
 use kube::core::Rule;
 use schemars::JsonSchema;
@@ -76,16 +78,58 @@ pub struct MapReduceJobSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task_pods: Option<TaskPods>,
     /// Names this run. Changing it stops the current run and starts another, and any other field
-    /// may change with it.
+    /// may change with it. `$(runId)` in a path stands for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 63), regex(pattern = "^[A-Za-z0-9][-_.A-Za-z0-9]*$"))]
     pub run_id: Option<String>,
+    /// Other MapReduceJobs in the namespace that must succeed before this one starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), inner(length(max = 63), regex(pattern = OBJECT_NAME)))]
+    pub after: Vec<String>,
+    /// Keeps the job from starting. A job that has started runs on.
+    #[serde(default)]
+    pub suspend: bool,
+    /// The scheduler's queue. Defaults to `default`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 63))]
+    pub queue: Option<String>,
+    /// How many times the job's driver is started again after it crashes. Defaults to 1. Tasks have
+    /// limits of their own, such as `mapreduce.map.maxattempts`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 100))]
+    pub backoff_limit: Option<u32>,
+    /// How long the job may take from its submission before it is killed and fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 2_000_000_000))]
+    pub active_deadline_seconds: Option<u32>,
+    /// How long the ended task pods stay, for `kubectl logs`. Defaults to 30. The MapReduceJob and
+    /// its status stay until they are deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 31_536_000))]
+    pub ttl_seconds_after_finished: Option<u32>,
+}
+
+impl MapReduceJobSpec {
+    /// How long task pods stay after the job has ended.
+    pub fn pod_lifetime(&self) -> Duration {
+        Duration::from_secs(self.ttl_seconds_after_finished.unwrap_or(30).into())
+    }
 }
 
 fn fixed_once_started() -> Rule {
     let fields = [
-        "yarnRef", "program", "stage", "input", "output", "reducers", "config", "user", "runOn",
+        "yarnRef",
+        "program",
+        "stage",
+        "input",
+        "output",
+        "reducers",
+        "config",
+        "user",
+        "runOn",
         "taskPods",
+        "queue",
+        "backoffLimit",
     ];
     let same: Vec<_> = fields.iter().map(|field| unchanged(&format!("spec.{field}"))).collect();
     let not_started = "!has(oldSelf.status) || !has(oldSelf.status.startTime)";

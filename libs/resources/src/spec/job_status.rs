@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Condition;
+use super::{Condition, MapReduceJob};
 
 /// The state of the job, as the ResourceManager reports it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,9 @@ pub struct MapReduceJobStatus {
     /// The `spec.runId` of the run that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
+    /// The generation of the spec with which the run began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_generation: Option<i64>,
     /// The ResourceManager's id for the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub application_id: Option<String>,
@@ -58,6 +61,23 @@ pub struct MapReduceJobStatus {
     /// The job's counters, by group and name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub counters: BTreeMap<String, BTreeMap<String, i64>>,
+}
+
+impl MapReduceJob {
+    /// How the run that the spec names has ended, if it has. A job that failed before it could
+    /// start gets another chance when its spec changes.
+    pub fn outcome(&self) -> Option<JobPhase> {
+        let status = self.status.as_ref().filter(|status| status.run_id == self.spec.run_id)?;
+        let stands =
+            status.start_time.is_some() || status.observed_generation == self.metadata.generation;
+        status.phase.filter(|phase| phase.is_final() && stands)
+    }
+
+    /// Whether the job has neither started nor ended.
+    pub fn is_waiting(&self) -> bool {
+        self.outcome().is_none()
+            && self.status.as_ref().is_none_or(|status| status.start_time.is_none())
+    }
 }
 
 /// How far a job has come.

@@ -1,0 +1,32 @@
+# The image of the operator, and of every pod whose spec names no other.
+image:
+  repository: localhost/howdah
+  tag: dev
+  pullPolicy: IfNotPresent
+
+# For example [{name: registry}]. Each must exist in every namespace that has Howdah's pods.
+imagePullSecrets: []
+
+# The user and group id of all pods. Set it to null where the platform assigns ids, as OpenShift does.
+runAsUser: 1000
+
+# The namespaces that the operator watches and has rights in. Empty means all.
+namespaces: []
+
+# The cluster's DNS domain. Empty means the one in the operator pod's resolv.conf.
+clusterDomain: ""
+
+# Whether the release installs and upgrades the CRDs. Uninstalling never removes them.
+crds:
+  install: true
+
+# The operator's own pod.
+logLevel: warn,howdah=info
+resources:
+  requests:
+    cpu: 20m
+    memory: 64Mi
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

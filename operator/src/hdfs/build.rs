@@ -1,0 +1,226 @@
+//! The objects of a file system.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use howdah_config::keys::{datanode, node};
+use howdah_identity::{DEFAULT_USER, SUPERUSER};
+use howdah_resources::render::Hdfs;
+use howdah_resources::{HdfsCluster, port};
+use serde_json::json;
+
+use crate::Options;
+use crate::build::{
+    Component, DATA_DIR, Disk, Hosts, Kind, Namespace, Object, Owner, Port, Workload,
+};
+use crate::error::Result;
+use crate::keys::Keys;
+
+/// What each role's Secret holds now, by the role's name.
+pub type Issued = BTreeMap<&'static str, BTreeMap<String, String>>;
+
+pub fn user_secret_name(cluster: &str, user: &str) -> String {
+    format!("{cluster}-hdfs-user-{user}")
+}
+
+pub fn objects(
+    cluster: &HdfsCluster,
+    hdfs: &Hdfs,
+    keys: &Keys,
+    issued: &Issued,
+    options: &Options,
+) -> Result<Vec<Object>> {
+    let owner = Owner::of(cluster);
+    let mut network = Namespace { name: &owner.namespace, cluster_domain: &options.cluster_domain };
+    let mut workloads = vec![("spec.nameNode", name_node(cluster, hdfs, keys))];
+    if cluster.spec.secondary_name_node.enabled {
+        workloads.push(("spec.secondaryNameNode", secondary_name_node(cluster, hdfs)));
+    }
+    workloads.push(("spec.dataNodes", data_nodes(hdfs, &mut network)));
+
+    let mut objects = clients(&owner, hdfs, keys)?;
+    let mut hosts = Hosts::default();
+    for (field, workload) in &workloads {
+        hosts.add(&owner, field, workload)?;
+        let issued = issued.get(workload.component.as_str()).cloned().unwrap_or_default();
+        objects.extend(workload.objects(options, &owner, keys, &issued)?);
+    }
+    objects.extend(hosts.services(&owner));
+    objects.push(disruption_budget(&owner));
+    Ok(objects)
+}
+
+fn name_node<'a>(cluster: &'a HdfsCluster, hdfs: &Hdfs, keys: &Keys) -> Workload<'a> {
+    let (spec, ports) = (&cluster.spec.name_node, hdfs.name_node_ports);
+    Workload {
+        component: Component::NameNode,
+        replicas: 1,
+        settings: &spec.pod,
+        hostname: Some(cluster.name_node_hostname()),
+        hostnames: &[],
+        ports: vec![
+            Port("nn-http", ports.http),
+            Port("nn-rpc", ports.rpc),
+            Port("nn-grpc", ports.grpc),
+        ],
+        disk: Disk::Claim(&spec.volume),
+        conf: hdfs
+            .name_node(&Path::new(DATA_DIR).join("name"))
+            .with(node::CLUSTER_FORMATTED, keys.formatted),
+    }
+}
+
+fn secondary_name_node<'a>(cluster: &'a HdfsCluster, hdfs: &Hdfs) -> Workload<'a> {
+    let spec = &cluster.spec.secondary_name_node;
+    let http_port = spec.http_port.unwrap_or(port::SECONDARY_NAME_NODE_HTTP);
+    Workload {
+        component: Component::SecondaryNameNode,
+        replicas: 1,
+        settings: &spec.pod,
+        hostname: Some(cluster.secondary_name_node_hostname()),
+        hostnames: &[],
+        ports: vec![Port("snn-http", http_port)],
+        disk: Disk::Claim(&spec.volume),
+        conf: hdfs.secondary_name_node(&Path::new(DATA_DIR).join("namesecondary"), http_port),
+    }
+}
+
+fn data_nodes<'a>(hdfs: &'a Hdfs, network: &mut Namespace) -> Workload<'a> {
+    let (spec, ports) = (&hdfs.spec.data_nodes, hdfs.data_node_ports(network));
+    let conf = hdfs.data_node(&Path::new(DATA_DIR).join("blocks"), ports);
+    Workload {
+        component: Component::DataNode,
+        replicas: spec.replicas(),
+        settings: &spec.pod,
+        hostname: None,
+        hostnames: &spec.hostnames,
+        ports: vec![
+            Port("dn-http", ports.http),
+            Port("dn-data", ports.data),
+            Port("dn-ipc", ports.ipc),
+        ],
+        disk: Disk::Claim(&spec.volume),
+        conf: conf.with(datanode::HOSTNAME, Workload::hostname_or("${env.HOWDAH_POD_IP}")),
+    }
+}
+
+fn clients(owner: &Owner, hdfs: &Hdfs, keys: &Keys) -> Result<Vec<Object>> {
+    let client = format!("{}-hdfs-client", owner.name);
+    let mut objects = vec![Object::conf_dir(owner, &client, &hdfs.client())];
+    let built_in = [(client, DEFAULT_USER), (format!("{}-hdfs-superuser", owner.name), SUPERUSER)];
+    let declared = hdfs
+        .spec
+        .users
+        .iter()
+        .map(|user| (user_secret_name(&owner.name, &user.name), user.name.as_str()));
+    for (secret, user) in built_in.into_iter().chain(declared) {
+        let token = keys.users.token(user, &keys.signing_key)?;
+        objects.push(Object::user_secret(owner, &secret, user, &hdfs.credentials(&token)));
+    }
+    Ok(objects)
+}
+
+/// A drain takes one DataNode at a time, and is never held up by one that is already down.
+fn disruption_budget(owner: &Owner) -> Object {
+    let spec = json!({
+        "maxUnavailable": 1,
+        "unhealthyPodEvictionPolicy": "AlwaysAllow",
+        "selector": {"matchLabels": owner.selector(Component::DataNode)},
+    });
+    Object::new(
+        Kind::PodDisruptionBudget,
+        owner.metadata(&owner.name_of(Component::DataNode)),
+        "spec",
+        spec,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::build::REVISION;
+    use crate::testing::{self, find};
+
+    fn built(spec: Value, keys: &Keys, issued: &Issued) -> Result<Vec<Object>> {
+        let cluster = testing::resource(spec);
+        let hdfs =
+            Hdfs::new(&cluster, keys.authority.certificate_pem(), &mut testing::NETWORK.clone());
+        objects(&cluster, &hdfs, keys, issued, &testing::options())
+    }
+
+    fn revision(objects: &[Object], name: &str) -> Value {
+        find(objects, Kind::StatefulSet, name)["spec"]["template"]["metadata"]["annotations"]
+            [REVISION]
+            .clone()
+    }
+
+    #[test]
+    fn host_names_become_services_whose_ports_reach_only_their_role() {
+        let spec = json!({
+            "nameNode": {"hostname": "master", "rpcPort": 9000},
+            "secondaryNameNode": {"enabled": true, "hostname": "master"},
+            "dataNodes": {"hostnames": ["slave1", "slave2"]},
+        });
+        let objects = built(spec, &Keys::generate().unwrap(), &Issued::new()).unwrap();
+        let master = &find(&objects, Kind::Service, "master")["spec"];
+        assert_eq!(
+            master["ports"][1],
+            json!({"name": "nn-rpc", "port": 9000, "protocol": "TCP", "targetPort": "nn-rpc"})
+        );
+        assert_eq!(master["ports"][3]["targetPort"], "snn-http");
+        let selector = &find(&objects, Kind::Service, "slave2")["spec"]["selector"];
+        assert_eq!(
+            *selector,
+            json!({"howdah.dev/hosts": "slave1", "apps.kubernetes.io/pod-index": "1"})
+        );
+        let labels = &find(&objects, Kind::StatefulSet, "demo-datanode")["spec"]["template"]["metadata"]
+            ["labels"];
+        assert_eq!(labels["howdah.dev/hosts"], "slave1");
+    }
+
+    #[test]
+    fn a_host_name_with_two_meanings_is_refused_by_field() {
+        let keys = Keys::generate().unwrap();
+        for (spec, field) in [
+            (json!({"dataNodes": {"hostnames": ["demo-namenode"]}}), "spec.dataNodes"),
+            (json!({"nameNode": {"hostname": "demo-datanode"}}), "spec.dataNodes"),
+            (
+                json!({"secondaryNameNode": {"enabled": true, "hostname": "demo-namenode", "httpPort": 9870}}),
+                "spec.secondaryNameNode",
+            ),
+        ] {
+            let error = built(spec, &keys, &Issued::new()).err().unwrap().to_string();
+            assert!(error.starts_with(field), "{error}");
+        }
+    }
+
+    #[test]
+    fn pods_restart_for_a_new_setting_but_not_for_formatting_or_scaling() {
+        let mut keys = Keys::generate().unwrap();
+        let before = built(json!({"dataNodes": {"replicas": 2}}), &keys, &Issued::new()).unwrap();
+        keys.formatted = true;
+        let formatted =
+            built(json!({"dataNodes": {"replicas": 2}}), &keys, &Issued::new()).unwrap();
+        assert_eq!(revision(&before, "demo-namenode"), revision(&formatted, "demo-namenode"));
+        let scaled = built(json!({"dataNodes": {"replicas": 5}}), &keys, &Issued::new()).unwrap();
+        assert_eq!(revision(&before, "demo-datanode"), revision(&scaled, "demo-datanode"));
+        let changed = built(
+            json!({"dataNodes": {"replicas": 2}, "config": {"a": "b"}}),
+            &keys,
+            &Issued::new(),
+        )
+        .unwrap();
+        assert_ne!(revision(&before, "demo-datanode"), revision(&changed, "demo-datanode"));
+    }
+
+    #[test]
+    fn building_again_gives_the_same_objects() {
+        let keys = Keys::generate().unwrap();
+        let first = built(json!({}), &keys, &Issued::new()).unwrap();
+        let issued = ["namenode", "datanode"]
+            .map(|role| (role, testing::secret(&first, &format!("demo-{role}"))));
+        assert!(first == built(json!({}), &keys, &issued.into()).unwrap());
+    }
+}

@@ -1,0 +1,234 @@
+//! The objects of one run on task pods: a batch Job, and a Secret with its configuration and key.
+
+use std::path::Path;
+
+use howdah_config::keys::node;
+use howdah_identity::Role;
+use howdah_resources::render::{Yarn, site_files};
+use howdah_resources::{JobPolicy, MapReduceJob, TaskPodTemplate, TaskPods};
+use serde_json::{Value, json};
+
+use super::Run;
+use crate::Options;
+use crate::build::{
+    COMPONENT, CONF_DIR, Component, IDENTITY, INSTANCE, Kind, MANAGED_BY, Namespace, OPERATOR,
+    Object, Owner, SCRATCH_DIR, base_template, instance_conf, overlay, scratch_volume,
+};
+use crate::error::{Error, Result};
+use crate::keys::Keys;
+
+/// Where Howdah's images have the binary.
+const INSTALLED_BINARY: &str = "/usr/local/bin/howdah";
+/// Where other images get a copy.
+const BINARY_DIR: &str = "/opt/howdah";
+const TEMPLATE: &str = "spec.taskPods.podTemplate";
+
+/// Nothing, for a job that runs on the standing NodeManagers.
+pub fn objects(
+    job: &MapReduceJob,
+    run: &Run,
+    yarn: &Yarn,
+    keys: &Keys,
+    options: &Options,
+) -> Result<Vec<Object>> {
+    let Some(pods) = job.task_pods() else { return Ok(Vec::new()) };
+    let owner = Owner::of(job);
+    let name = run.object_name(&owner.name);
+    let mut template = template(&owner, &name, &pods, yarn, options);
+    if let Some(own) = &pods.pod_template {
+        check(own, &yarn.spec.jobs, &yarn.name)?;
+        overlay(&mut template, &literal(own));
+    }
+    let spec = json!({
+        "parallelism": pods.count(),
+        "completions": pods.count(),
+        "backoffLimit": u32::from(pods.count()) * 3,
+        // Eviction is not the job's fault.
+        "podFailurePolicy": {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]},
+        "template": template,
+    });
+
+    let ports = yarn.node_manager_ports(&mut Namespace {
+        name: &owner.namespace,
+        cluster_domain: &options.cluster_domain,
+    });
+    let mut conf =
+        yarn.task_pod(&run.to_string(), Path::new(SCRATCH_DIR), ports, pods.resources.as_ref());
+    conf.extend(instance_conf(options).iter());
+    conf.set(node::TLS_IDENTITY_FILE, format!("{CONF_DIR}/{IDENTITY}"));
+    let mut files = site_files(&conf);
+    files.insert(IDENTITY, keys.identity(Role::Task, &run.to_string(), None)?);
+    Ok(vec![
+        Object::secret(&owner, &name, files),
+        Object::new(Kind::Job, owner.metadata(&name), "spec", spec),
+    ])
+}
+
+fn template(owner: &Owner, name: &str, pods: &TaskPods, yarn: &Yarn, options: &Options) -> Value {
+    let mut template = base_template(
+        options,
+        owner,
+        Component::Task,
+        pods.image.as_deref(),
+        pods.resources.as_ref(),
+    );
+    overlay(&mut template, &scratch_volume(Component::Task, pods.scratch.as_ref()));
+    let data_nodes = json!({MANAGED_BY: OPERATOR, INSTANCE: yarn.hdfs.name, COMPONENT: Component::DataNode.as_str()});
+    let near = |labels| json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}});
+    let own = json!({"spec": {
+        "restartPolicy": "Never",
+        "affinity": {
+            "podAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 20, "podAffinityTerm": near(data_nodes)}]},
+            "podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 100, "podAffinityTerm": near(owner.selector(Component::Task))},
+            ]},
+        },
+        "containers": [{"name": Component::Task.as_str(), "command": ["howdah", "nodemanager"]}],
+        "volumes": [{"name": "howdah-conf", "secret": {"secretName": name}}],
+    }});
+    overlay(&mut template, &own);
+    // An init container costs about as much as the rest of a small job, so our own image has none.
+    if pods.image.as_ref().is_some_and(|image| *image != options.image) {
+        let copy = binary_copy(&template["spec"]["containers"][0], options);
+        overlay(&mut template, &copy);
+    }
+    template
+}
+
+fn binary_copy(container: &Value, options: &Options) -> Value {
+    let mounts = json!([{"name": "howdah-binary", "mountPath": BINARY_DIR}]);
+    let binary = format!("{BINARY_DIR}/howdah");
+    json!({"spec": {
+        "initContainers": [{
+            "name": "copy-howdah",
+            "image": options.image,
+            "imagePullPolicy": options.image_pull_policy,
+            "command": ["cp", INSTALLED_BINARY, binary],
+            "resources": container["resources"],
+            "securityContext": container["securityContext"],
+            "volumeMounts": mounts,
+        }],
+        "containers": [{"name": container["name"], "command": [binary, "nodemanager"], "volumeMounts": mounts}],
+        "volumes": [{"name": "howdah-binary", "emptyDir": {}}],
+    }})
+}
+
+/// The template with its variables' values kept from the kubelet's expansion of `$(NAME)`.
+fn literal(template: &TaskPodTemplate) -> Value {
+    let mut template = template.clone();
+    for variable in template.spec.containers.iter_mut().flat_map(|container| &mut container.env) {
+        variable.value = variable.value.replace('$', "$$");
+    }
+    json!(template)
+}
+
+/// Refuses what the schema cannot: labels that would make a pod pass for a daemon, annotations that
+/// loosen its confinement, and volumes that the cluster does not open to jobs.
+fn check(template: &TaskPodTemplate, policy: &JobPolicy, cluster: &str) -> Result<()> {
+    let reserved_labels = ["howdah.dev/", "batch.kubernetes.io/", MANAGED_BY, INSTANCE, COMPONENT];
+    let reserved_annotations = [
+        "howdah.dev/",
+        "container.apparmor.security.",
+        "container.seccomp.security.",
+        "seccomp.security.",
+    ];
+    for (field, entries, reserved) in [
+        ("labels", &template.metadata.labels, &reserved_labels[..]),
+        ("annotations", &template.metadata.annotations, &reserved_annotations[..]),
+    ] {
+        if let Some(key) =
+            entries.keys().find(|key| reserved.iter().any(|prefix| key.starts_with(prefix)))
+        {
+            return Err(Error::invalid(
+                format!("{TEMPLATE}.metadata.{field}"),
+                format!("a job cannot set {key}"),
+            ));
+        }
+    }
+    for volume in &template.spec.volumes {
+        let secret =
+            volume.secret.iter().map(|secret| (&secret.secret_name, &policy.secrets, "secrets"));
+        let claim = volume
+            .persistent_volume_claim
+            .iter()
+            .map(|claim| (&claim.claim_name, &policy.claims, "claims"));
+        if let Some((name, _, list)) =
+            secret.chain(claim).find(|(name, open, _)| !open.contains(name))
+        {
+            let message = format!("{name} is not in spec.jobs.{list} of YarnCluster {cluster}");
+            return Err(Error::invalid(format!("{TEMPLATE}.spec.volumes"), message));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use howdah_resources::render::Hdfs;
+
+    use super::*;
+    use crate::testing;
+
+    fn built(task_pods: Value) -> Result<Vec<Object>> {
+        let mut network = testing::NETWORK.clone();
+        let hdfs = Hdfs::new(&testing::resource(json!({})), "", &mut network);
+        let yarn = Yarn::new(
+            &testing::resource(json!({"hdfsRef": "demo", "jobs": {"secrets": ["open"]}})),
+            hdfs,
+            &mut network,
+        );
+        let job =
+            testing::resource(json!({"yarnRef": "demo", "program": {}, "taskPods": task_pods}));
+        objects(
+            &job,
+            &Run::new(&job, &Default::default()),
+            &yarn,
+            &Keys::generate().unwrap(),
+            &testing::options(),
+        )
+    }
+
+    fn pod(task_pods: Value) -> Value {
+        built(task_pods).unwrap().remove(1).json["spec"]["template"]["spec"].take()
+    }
+
+    #[test]
+    fn a_task_pod_holds_its_runs_key_and_no_other() {
+        let objects = built(json!({})).unwrap();
+        let secret = testing::secret(&objects, objects[0].name());
+        assert_eq!(
+            secret.keys().filter(|file| !file.ends_with("-site.xml")).collect::<Vec<_>>(),
+            [IDENTITY]
+        );
+        assert!(secret[IDENTITY].starts_with("task mapreducejob-1234-ab-0,"));
+        assert_eq!(pod(json!({}))["automountServiceAccountToken"], false);
+    }
+
+    #[test]
+    fn the_binary_is_copied_only_into_other_images() {
+        assert_eq!(pod(json!({}))["initContainers"], Value::Null);
+        let other = pod(json!({"image": "python:3"}));
+        assert_eq!(
+            (&other["initContainers"][0]["image"], &other["containers"][0]["image"]),
+            (&json!("howdah:1"), &json!("python:3"))
+        );
+        assert_eq!(other["containers"][0]["command"][0], other["initContainers"][0]["command"][2]);
+    }
+
+    #[test]
+    fn a_template_gets_only_what_the_cluster_opens_to_jobs() {
+        let mounting = |secret| json!({"podTemplate": {"spec": {"volumes": [{"name": "v", "secret": {"secretName": secret}}]}}});
+        assert!(pod(mounting("open"))["volumes"].to_string().contains("\"open\""));
+        let refusal = |task_pods| built(task_pods).err().unwrap().to_string();
+        assert!(
+            refusal(mounting("demo-hdfs-keys"))
+                .ends_with("demo-hdfs-keys is not in spec.jobs.secrets of YarnCluster demo")
+        );
+        assert!(
+            refusal(
+                json!({"podTemplate": {"metadata": {"labels": {"howdah.dev/host": "master"}}}})
+            )
+            .contains("cannot set")
+        );
+    }
+}

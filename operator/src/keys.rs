@@ -1,0 +1,119 @@
+//! A file system's id, keys and users.
+//!
+//! They are kept in a Secret that no resource owns, because they must last as long as the volumes:
+//! deleting an `HdfsCluster` and applying it again finds the same data and the same tokens.
+
+use std::collections::BTreeMap;
+
+use howdah_cluster_rpc::Tls;
+use howdah_identity::{Authority, IdentityError, Role, SigningKey, UserDirectory};
+use k8s_openapi::api::core::v1::Secret;
+use serde_json::{Value, json};
+
+use crate::build::{Object, Owner, digest};
+use crate::error::Result;
+
+/// On each volume claim, so that the id survives the loss of the Secret.
+pub const CLUSTER_ID_ANNOTATION: &str = "howdah.dev/cluster-id";
+const VERSION: &str = "1";
+
+/// The contents of the Secret `<name>-hdfs-keys`.
+pub struct Keys {
+    pub cluster_id: String,
+    /// Once set, a NameNode with an empty volume stops instead of formatting it.
+    pub formatted: bool,
+    /// The uid of the `HdfsCluster` that used them last.
+    pub resource_uid: String,
+    pub authority: Authority,
+    pub signing_key: SigningKey,
+    pub users: UserDirectory,
+}
+
+/// A Secret's values as text.
+pub fn secret_text(secret: &Secret) -> BTreeMap<String, String> {
+    let data = secret.data.iter().flatten();
+    data.map(|(key, value)| (key.clone(), String::from_utf8_lossy(&value.0).into_owned())).collect()
+}
+
+impl Keys {
+    pub fn secret_name(cluster: &str) -> String {
+        format!("{cluster}-hdfs-keys")
+    }
+
+    /// New keys, which belong to no resource yet.
+    pub fn generate() -> Result<Self> {
+        Ok(Self {
+            cluster_id: String::new(),
+            formatted: false,
+            resource_uid: String::new(),
+            authority: Authority::generate()?,
+            signing_key: SigningKey::generate(),
+            users: UserDirectory::default(),
+        })
+    }
+
+    pub fn from_secret(secret: &Secret) -> Result<Self> {
+        let data = secret_text(secret);
+        let malformed = |reason| IdentityError::Malformed { what: "Secret of keys", reason };
+        let name = secret.metadata.name.as_deref().unwrap_or_default();
+        let get = |key| data.get(key).ok_or_else(|| malformed(format!("{name} has no {key}")));
+        if get("version")? != VERSION {
+            return Err(malformed(format!("{name} was written by a later Howdah")).into());
+        }
+        Ok(Self {
+            cluster_id: get("cluster-id")?.clone(),
+            formatted: get("formatted")? != "false",
+            resource_uid: get("resource-uid")?.clone(),
+            authority: Authority::from_pem(get("ca.crt")?, get("ca.key")?)?,
+            signing_key: SigningKey::from_text(get("signing.key")?)?,
+            users: UserDirectory::from_json(get("users.json")?)?,
+        })
+    }
+
+    pub fn data(&self) -> BTreeMap<String, String> {
+        let data = [
+            ("version", VERSION.to_owned()),
+            ("cluster-id", self.cluster_id.clone()),
+            ("formatted", self.formatted.to_string()),
+            ("resource-uid", self.resource_uid.clone()),
+            ("ca.crt", self.authority.certificate_pem().to_owned()),
+            ("ca.key", self.authority.key_pem()),
+            ("signing.key", self.signing_key.to_text()),
+            ("users.json", self.users.to_json()),
+        ];
+        data.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    pub fn to_secret(&self, owner: &Owner) -> Object {
+        let mut secret = Object::secret(owner, &Self::secret_name(&owner.name), self.data());
+        let changes =
+            json!({"metadata": {"ownerReferences": null, "annotations": Self::never_pruned()}});
+        crate::build::overlay(&mut secret.json, &changes);
+        secret
+    }
+
+    /// Annotations that keep Argo CD from deleting an object that is in no repository.
+    pub fn never_pruned() -> Value {
+        json!({
+            "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+            "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+        })
+    }
+
+    /// A certificate and key for a daemon: the `existing` one if this authority gave it to the same
+    /// holder, or else a new one. A first line, which PEM readers skip, records who and by whom.
+    pub fn identity(&self, role: Role, name: &str, existing: Option<&str>) -> Result<String> {
+        let heading =
+            format!("{role} {name}, certified by {}\n", digest(self.authority.certificate_pem()));
+        match existing {
+            Some(pem) if pem.starts_with(&heading) => Ok(pem.to_owned()),
+            _ => Ok(heading + &self.authority.issue(role, name)?),
+        }
+    }
+
+    /// The operator's side of a connection to the cluster's daemons.
+    pub fn operator_tls(&self) -> Result<Tls> {
+        let identity = self.authority.issue(Role::Operator, "operator")?;
+        Ok(Tls::new(self.authority.certificate_pem(), Some(&identity)))
+    }
+}

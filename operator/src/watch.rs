@@ -1,0 +1,183 @@
+//! The four watches, and which resources each change wakes.
+//!
+//! Only Howdah's own resources and pods are watched, so memory does not grow with the rest of the
+//! Kubernetes cluster. Other objects are read when a reconcile needs them.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use howdah_resources::{HdfsCluster, JobPhase, MapReduceJob, YarnCluster};
+use k8s_openapi::api::core::v1::{Pod, PodSpec};
+use kube::runtime::reflector::store::Writer;
+use kube::runtime::reflector::{ObjectRef, Store};
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, ResourceExt};
+
+use crate::build::{COMPONENT, Component, INSTANCE, MANAGED_BY, OPERATOR};
+use crate::context::{Context, Namespaced};
+
+/// The resources of one kind, and the queue of those to reconcile.
+#[derive(Clone)]
+pub struct Cache<K: Namespaced> {
+    pub store: Store<K>,
+    queue: UnboundedSender<ObjectRef<K>>,
+}
+
+impl<K: Namespaced> Cache<K> {
+    pub fn new() -> (Self, Writer<K>, UnboundedReceiver<ObjectRef<K>>) {
+        let (writer, (queue, woken)) = (Writer::default(), unbounded());
+        (Self { store: writer.as_reader(), queue }, writer, woken)
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
+        let found = self.store.get(&ObjectRef::new(name).within(namespace));
+        found.filter(|resource| resource.meta().deletion_timestamp.is_none())
+    }
+
+    /// Asks for a reconcile.
+    pub fn wake(&self, namespace: &str, name: &str) {
+        // The queue closes only when the operator stops.
+        let _ = self.queue.unbounded_send(ObjectRef::new(name).within(namespace));
+    }
+
+    fn wake_those(&self, namespace: &str, wanted: impl Fn(&K) -> bool) {
+        let in_namespace = |resource: &K| resource.meta().namespace.as_deref() == Some(namespace);
+        for resource in
+            self.store.state_filter(|resource| in_namespace(resource) && wanted(resource))
+        {
+            self.wake(namespace, &resource.name_any());
+        }
+    }
+}
+
+/// A kind that is watched.
+pub trait Watched: Namespaced {
+    /// Which objects to watch.
+    fn selection() -> watcher::Config {
+        watcher::Config::default()
+    }
+
+    /// Drops what no reconcile reads, before the object is cached.
+    fn trim(&mut self) {}
+
+    /// Wakes the resources that this object's change or deletion concerns.
+    fn wake(&self, namespace: &str, context: &Context);
+
+    /// Lets go of what was kept for an object that is gone.
+    fn deleted(&self, _namespace: &str, _context: &Context) {}
+}
+
+/// Keeps the cache of one kind current, for ever.
+pub async fn watch<K: Watched>(context: &Context, namespace: Option<&str>, mut writer: Writer<K>) {
+    let api: Api<K> = namespace
+        .map_or_else(|| Api::all(context.client.clone()), |namespace| context.api(namespace));
+    let mut events = pin!(watcher(api, K::selection()).default_backoff().modify(|object| {
+        object.meta_mut().managed_fields = None;
+        object.annotations_mut().remove("kubectl.kubernetes.io/last-applied-configuration");
+        object.trim();
+    }));
+    let wake = |object: &K| object.wake(&object.namespace().unwrap_or_default(), context);
+    let deleted = |object: &K| {
+        context.applier.forget(&object.uid().unwrap_or_default());
+        object.deleted(&object.namespace().unwrap_or_default(), context);
+        wake(object);
+    };
+    while let Some(event) = events.next().await {
+        let event = match event {
+            Ok(event) => event,
+            Err(error) => {
+                tracing::warn!(%error, "cannot watch {}", K::plural(&()));
+                continue;
+            }
+        };
+        let store = writer.as_reader();
+        let before =
+            if matches!(event, watcher::Event::InitDone) { store.state() } else { Vec::new() };
+        writer.apply_watcher_event(&event);
+        match &event {
+            watcher::Event::Apply(object) => wake(object),
+            watcher::Event::Delete(object) => deleted(object),
+            // The watch started over, so anything may have changed or gone meanwhile.
+            watcher::Event::InitDone => {
+                let is_gone = |old: &K| {
+                    store.get(&ObjectRef::from_obj(old)).is_none_or(|new| new.uid() != old.uid())
+                };
+                before.iter().filter(|old| is_gone(old)).for_each(|old| deleted(old));
+                store.state().iter().for_each(|object| wake(object));
+            }
+            watcher::Event::Init | watcher::Event::InitApply(_) => {}
+        }
+    }
+}
+
+impl Watched for HdfsCluster {
+    fn wake(&self, namespace: &str, context: &Context) {
+        context.hdfs_clusters.wake(namespace, &self.name_any());
+        context.yarn_clusters.wake_those(namespace, |yarn| yarn.spec.hdfs_ref == self.name_any());
+        context.jobs.wake_those(namespace, MapReduceJob::is_waiting);
+    }
+}
+
+impl Watched for YarnCluster {
+    fn wake(&self, namespace: &str, context: &Context) {
+        context.yarn_clusters.wake(namespace, &self.name_any());
+        context.jobs.wake_those(namespace, |job| {
+            job.spec.yarn_ref == self.name_any() && job.outcome().is_none()
+        });
+    }
+}
+
+impl Watched for MapReduceJob {
+    fn wake(&self, namespace: &str, context: &Context) {
+        let name = self.name_any();
+        context.jobs.wake(namespace, &name);
+        if self.outcome().is_some() {
+            context
+                .jobs
+                .wake_those(namespace, |job| job.is_waiting() && job.spec.after.contains(&name));
+        }
+        let is_replaced =
+            self.status.as_ref().is_some_and(|status| status.run_id != self.spec.run_id);
+        if is_replaced || self.outcome() == Some(JobPhase::Failed) {
+            // The cluster kills an application that this job has given up on.
+            context.yarn_clusters.wake(namespace, &self.spec.yarn_ref);
+        }
+    }
+
+    fn deleted(&self, namespace: &str, context: &Context) {
+        context.followers.stop(&self.uid().unwrap_or_default());
+        // The cluster kills the applications that no job stands for.
+        context.yarn_clusters.wake(namespace, &self.spec.yarn_ref);
+    }
+}
+
+impl Watched for Pod {
+    fn selection() -> watcher::Config {
+        watcher::Config::default().labels(&format!("{MANAGED_BY}={OPERATOR}")).page_size(100)
+    }
+
+    fn trim(&mut self) {
+        self.spec = self
+            .spec
+            .take()
+            .map(|spec| PodSpec { node_name: spec.node_name, ..PodSpec::default() });
+    }
+
+    fn wake(&self, namespace: &str, context: &Context) {
+        let component = self.labels().get(COMPONENT).and_then(|label| Component::from_label(label));
+        let (Some(component), Some(instance)) = (component, self.labels().get(INSTANCE)) else {
+            return;
+        };
+        match component {
+            Component::NameNode | Component::SecondaryNameNode | Component::DataNode => {
+                context.hdfs_clusters.wake(namespace, instance);
+            }
+            Component::ResourceManager | Component::NodeManager => {
+                context.yarn_clusters.wake(namespace, instance)
+            }
+            Component::Task => context.jobs.wake(namespace, instance),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The objects of a YARN cluster.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use howdah_config::keys::node;
+use howdah_identity::DEFAULT_USER;
+use howdah_resources::YarnCluster;
+use howdah_resources::render::Yarn;
+
+use crate::Options;
+use crate::build::{Component, Disk, Hosts, Namespace, Object, Owner, Port, SCRATCH_DIR, Workload};
+use crate::error::Result;
+use crate::keys::Keys;
+
+/// `issued` is what the Secrets of the ResourceManager and of the NodeManagers hold now.
+pub fn objects(
+    cluster: &YarnCluster,
+    yarn: &Yarn,
+    keys: &Keys,
+    issued: &[BTreeMap<String, String>; 2],
+    options: &Options,
+) -> Result<Vec<Object>> {
+    let owner = Owner::of(cluster);
+    let mut network = Namespace { name: &owner.namespace, cluster_domain: &options.cluster_domain };
+    let workloads = [
+        ("spec.resourceManager", resource_manager(cluster, yarn)),
+        ("spec.nodeManagers", node_managers(yarn, &mut network)),
+    ];
+
+    let mut objects = clients(&owner, yarn, keys)?;
+    let mut hosts = Hosts::default();
+    for ((field, workload), issued) in workloads.iter().zip(issued) {
+        hosts.add(&owner, field, workload)?;
+        objects.extend(workload.objects(options, &owner, keys, issued)?);
+    }
+    objects.extend(hosts.services(&owner));
+    Ok(objects)
+}
+
+fn resource_manager<'a>(cluster: &'a YarnCluster, yarn: &Yarn) -> Workload<'a> {
+    let ports = yarn.resource_manager_ports;
+    Workload {
+        component: Component::ResourceManager,
+        replicas: 1,
+        settings: &cluster.spec.resource_manager.pod,
+        hostname: Some(cluster.resource_manager_hostname()),
+        hostnames: &[],
+        ports: vec![
+            Port("rm-http", ports.http),
+            Port("rm-client", ports.client),
+            Port("rm-scheduler", ports.scheduler),
+            Port("rm-tracker", ports.tracker),
+        ],
+        disk: Disk::None,
+        conf: yarn.resource_manager(),
+    }
+}
+
+fn node_managers<'a>(yarn: &'a Yarn, network: &mut Namespace) -> Workload<'a> {
+    let (spec, ports) = (&yarn.spec.node_managers, yarn.node_manager_ports(network));
+    let conf = yarn.node_manager(Path::new(SCRATCH_DIR), ports, spec.pod.resources.as_ref());
+    Workload {
+        component: Component::NodeManager,
+        replicas: spec.replicas(),
+        settings: &spec.pod,
+        hostname: None,
+        hostnames: &spec.hostnames,
+        ports: vec![
+            Port("nm-http", ports.http),
+            Port("nm-ipc", ports.ipc),
+            Port("nm-shuffle", ports.shuffle),
+        ],
+        disk: Disk::Scratch(spec.scratch.as_ref()),
+        conf: conf.with(node::INSTANCE_NAME, Workload::hostname_or("${env.HOWDAH_POD_NAME}")),
+    }
+}
+
+fn clients(owner: &Owner, yarn: &Yarn, keys: &Keys) -> Result<Vec<Object>> {
+    let name = format!("{}-yarn-client", owner.name);
+    let token = keys.users.token(DEFAULT_USER, &keys.signing_key)?;
+    Ok(vec![
+        Object::conf_dir(owner, &name, &yarn.client()),
+        Object::user_secret(owner, &name, DEFAULT_USER, &yarn.credentials(&token)),
+    ])
+}
+
+#[cfg(test)]
+mod tests {
+    use howdah_resources::render::Hdfs;
+    use serde_json::json;
+
+    use super::*;
+    use crate::build::Kind;
+    use crate::testing::{self, find};
+
+    #[test]
+    fn a_node_manager_sees_only_its_own_key() {
+        let (keys, mut network) = (Keys::generate().unwrap(), testing::NETWORK.clone());
+        let cluster = testing::resource(
+            json!({"hdfsRef": "demo", "nodeManagers": {"hostnames": ["slave1"]}}),
+        );
+        let yarn = Yarn::new(
+            &cluster,
+            Hdfs::new(&testing::resource(json!({})), "", &mut network),
+            &mut network,
+        );
+        let objects =
+            objects(&cluster, &yarn, &keys, &Default::default(), &testing::options()).unwrap();
+
+        let secret = testing::secret(&objects, "demo-nodemanager");
+        assert_eq!(
+            secret.keys().collect::<Vec<_>>(),
+            ["demo-nodemanager-0.pem", "demo-nodemanager-1.pem"]
+        );
+        assert!(secret["demo-nodemanager-0.pem"].starts_with("nodemanager slave1,"));
+        let pod =
+            &find(&objects, Kind::StatefulSet, "demo-nodemanager")["spec"]["template"]["spec"];
+        let mounts = pod["containers"][0]["volumeMounts"].as_array().unwrap();
+        let credentials: Vec<_> =
+            mounts.iter().filter(|mount| mount["name"] == "howdah-credentials").collect();
+        assert!(
+            credentials.len() == 1 && credentials[0]["subPathExpr"] == "$(HOWDAH_POD_NAME).pem"
+        );
+        assert_eq!(pod["automountServiceAccountToken"], false);
+    }
+}
