@@ -29,6 +29,8 @@ mod outcome;
 mod path;
 mod permission;
 mod resolve;
+#[cfg(test)]
+mod simulation;
 mod status;
 mod store;
 mod tree;

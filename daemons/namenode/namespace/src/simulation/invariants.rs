@@ -1,0 +1,67 @@
+//! Recomputes everything that the namespace keeps current, from the tree alone.
+
+use std::collections::BTreeMap;
+
+use crate::store::history::FrozenContent;
+use crate::store::inode::ROOT;
+use crate::store::names;
+use crate::{Namespace, Usage};
+
+pub fn check(namespace: &Namespace) {
+    let slots = namespace.subtree(ROOT);
+    assert_eq!(slots.len() as u64, namespace.inode_count());
+    assert!(
+        namespace.leases.keys().chain(namespace.histories.keys()).all(|slot| slots.contains(slot))
+    );
+    let (mut users, mut pins, mut owners) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    for &slot in &slots {
+        *users.entry(namespace.inodes[slot].attributes).or_insert(0) += 1;
+        for &block in namespace.blocks_of(slot) {
+            assert_eq!(owners.insert(block, slot), None, "a block is in two files");
+            let may_be_unfinished = namespace.leases.contains_key(&slot)
+                && namespace.last_block_of(slot) == Some(block);
+            assert!(may_be_unfinished || namespace.blocks.unfinished(block).is_none());
+        }
+        check_directory(namespace, slot);
+    }
+    for history in namespace.histories.values() {
+        let mut retained = Usage::NONE;
+        for frozen in
+            history.snapshots.iter().flat_map(|snapshot| snapshot.records.values().flatten())
+        {
+            *users.entry(frozen.attributes).or_insert(0) += 1;
+            if let FrozenContent::File(blocks) = &frozen.content {
+                blocks.iter().for_each(|&(block, _)| *pins.entry(block).or_insert(0) += 1);
+            }
+            retained = retained
+                + if frozen.departed { namespace.frozen_usage(frozen) } else { Usage::NONE };
+        }
+        assert_eq!(history.retained, retained);
+    }
+    assert_eq!(users, namespace.attributes.users().collect());
+
+    let table = &namespace.blocks;
+    for source in table.all_unfinished().filter_map(|block| table.unfinished(block)?.source) {
+        *pins.entry(source).or_insert(0) += 1;
+    }
+    for block in 0..table.slots() as u32 {
+        assert_eq!(table.is_used(block), owners.contains_key(&block) || pins.contains_key(&block));
+        assert_eq!(table.file(block), owners.get(&block).copied());
+        assert_eq!(table.pin_of(block).map(|pin| pin.count), pins.get(&block).copied());
+    }
+    assert_eq!(namespace.blocks().count() as u64, namespace.block_count());
+}
+
+fn check_directory(namespace: &Namespace, slot: u32) {
+    let Some(directory) = namespace.directory(slot) else { return };
+    let children = || directory.children.iter();
+    assert!(children().all(|child| namespace.inodes[child].parent == slot));
+    assert!(
+        children()
+            .map(|child| namespace.name_of(child))
+            .is_sorted_by(|a, b| names::compare(a, b).is_lt())
+    );
+    let retained = namespace.histories.get(&slot).map_or(Usage::NONE, |history| history.retained);
+    let below: Usage = children().map(|child| namespace.usage_of(child)).sum();
+    assert_eq!(directory.usage, Usage::DIRECTORY + retained + below);
+}

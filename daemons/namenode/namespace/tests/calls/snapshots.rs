@@ -1,0 +1,74 @@
+use howdah_namespace::Difference;
+
+use super::*;
+
+/// `/d/f` of 100 bytes, in the snapshot `s`.
+fn with_snapshot() -> Session {
+    let mut fs = Session::new();
+    fs.put("/d/f", &[100]);
+    fs.ok(Operation::AllowSnapshot { path: "/d".into() });
+    let created = fs.ok(Operation::CreateSnapshot { path: "/d".into(), name: "s".into() });
+    assert_eq!(created, Outcome::Path("/d/.snapshot/s".into()));
+    fs
+}
+
+#[test]
+fn blocks_of_a_deleted_file_stay_and_count_until_the_snapshot_goes() {
+    let mut fs = with_snapshot();
+    let blocks = fs.blocks("/d/f");
+    fs.ok(delete("/d/f"));
+    assert_eq!((fs.effects.removed.len(), fs.blocks("/d/.snapshot/s/f")), (0, blocks.clone()));
+    assert_eq!(fs.namespace.content_summary(&fs.caller, "/").unwrap().in_snapshots.space, 200);
+    fs.ok(Operation::DeleteSnapshot { path: "/d".into(), name: "s".into() });
+    assert_eq!(fs.effects.removed, blocks);
+}
+
+#[test]
+fn truncating_a_block_that_a_snapshot_has_makes_a_copy() {
+    let mut fs = with_snapshot();
+    let original = fs.blocks("/d/f");
+    fs.ok(truncate("/d/f", 10));
+    assert_eq!(fs.effects.recoveries[0].block, original[0]);
+    assert_ne!(fs.effects.recoveries[0].target, original[0].id);
+    fs.recover(10);
+    assert_eq!((fs.blocks("/d/.snapshot/s/f"), fs.status("/d/f").unwrap().length), (original, 10));
+}
+
+#[test]
+fn snapshots_are_read_only_and_keep_their_directory_in_place() {
+    let mut fs = with_snapshot();
+    fs.refused(delete("/d/.snapshot/s/f"), ErrorKind::SnapshotAccessControl);
+    fs.refused(mkdirs("/d/.snapshot/new", 0o755), ErrorKind::SnapshotAccessControl);
+    for operation in
+        [delete("/d"), rename("/d", "/e"), Operation::AllowSnapshot { path: "/".into() }]
+    {
+        fs.refused(operation, ErrorKind::Snapshot);
+    }
+    fs.ok(Operation::RenameSnapshot {
+        path: "/d".into(),
+        old_name: "s".into(),
+        new_name: "t".into(),
+    });
+    assert_eq!(fs.names("/d/.snapshot"), ["t"]);
+}
+
+#[test]
+fn a_diff_reads_both_ways() {
+    let mut fs = with_snapshot();
+    fs.ok(rename("/d/f", "/d/g"));
+    fs.put("/d/new", &[]);
+    let diff = |from, to| fs.namespace.snapshot_diff(&fs.caller, "/d", from, to).unwrap();
+    let top = Difference::Modified(String::new());
+    assert_eq!(
+        diff("s", ""),
+        [
+            top.clone(),
+            Difference::Created("new".into()),
+            Difference::Renamed("f".into(), "g".into())
+        ]
+    );
+    assert_eq!(
+        diff("", "s"),
+        [top, Difference::Deleted("new".into()), Difference::Renamed("g".into(), "f".into())]
+    );
+}
