@@ -1,1 +1,114 @@
-//! The NodeManager: runs containers and serves their map output.
+//! The NodeManager: it runs containers, serves their map output and stores their logs.
+//!
+//! `link` takes the ResourceManager's orders to `node`, which keeps the books. Each `container` is
+//! a task of its own, within an `application`. `shuffle` serves reducers, and `aggregation` moves
+//! logs to HDFS. A task pod runs this same code, bound to one run.
+
+mod aggregation;
+mod application;
+mod container;
+mod error;
+mod link;
+mod metrics;
+mod node;
+mod scratch;
+mod settings;
+mod shuffle;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use error::{Error, FileError};
+use howdah_cluster_rpc::Tls;
+use howdah_config::{Configuration, keys};
+use howdah_identity::Role;
+use howdah_platform::net::listen;
+use metrics::Metrics;
+use node::Node;
+use settings::{Ports, Settings};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+/// How long a stopping NodeManager waits for HDFS to take logs, which may be stopping too.
+const LOGS_GRACE: Duration = Duration::from_secs(3);
+/// How long it waits for the ResourceManager to hear that it is leaving.
+const GOODBYE_GRACE: Duration = Duration::from_secs(1);
+
+/// A running NodeManager.
+pub struct Handle {
+    /// Where it serves HTTP.
+    pub http_address: SocketAddr,
+    /// Where it serves map output.
+    pub shuffle_address: SocketAddr,
+    node: Arc<Node>,
+    link: JoinHandle<()>,
+    servers: JoinSet<()>,
+    leaving: CancellationToken,
+    run_over: CancellationToken,
+}
+
+impl Handle {
+    /// Returns once a task pod's run has ended and its logs are stored. For a standing NodeManager
+    /// it never does.
+    pub async fn run_ended(&self) {
+        self.run_over.cancelled().await;
+        for id in self.node.live_applications() {
+            self.node.finish_application(id, None);
+        }
+        self.node.endings().await;
+    }
+
+    /// Stops it, and every process of its containers.
+    pub async fn shutdown(mut self) {
+        self.leaving.cancel();
+        self.node.leave();
+        let _ = timeout(GOODBYE_GRACE, &mut self.link).await;
+        self.link.abort();
+        self.node.stop_everything().await;
+        let _ = timeout(LOGS_GRACE, self.node.endings()).await;
+        self.servers.shutdown().await;
+    }
+}
+
+/// Runs a NodeManager until `stop`, or a task pod until that or the end of its run.
+pub async fn run(conf: Configuration, stop: CancellationToken) -> Result<(), Error> {
+    let handle = start(conf).await?;
+    stop.run_until_cancelled(handle.run_ended()).await;
+    handle.shutdown().await;
+    Ok(())
+}
+
+/// Binds the ports, and starts looking for the ResourceManager.
+pub async fn start(conf: Configuration) -> Result<Handle, Error> {
+    let resource_manager = conf.get(keys::yarn::RM_TRACKER_ADDRESS)?;
+    let channel = Tls::from_conf(&conf)?.channel(&resource_manager, Role::ResourceManager)?;
+    let host = conf.get(keys::node::BIND_HOST)?;
+    let containers = listen(&host, conf.get(keys::yarn::NM_ADDRESS)?.port)?;
+    let http = listen(&host, conf.get(keys::yarn::NM_HTTP_ADDRESS)?.port)?;
+    let shuffle = listen(&host, conf.get(keys::yarn::SHUFFLE_PORT)?)?;
+    let (http_address, shuffle_address) = (http.local_addr()?, shuffle.local_addr()?);
+    let ports = Ports {
+        containers: containers.local_addr()?.port(),
+        http: http_address.port(),
+        shuffle: shuffle_address.port(),
+    };
+    let settings = Settings::new(&conf, &ports)?;
+    settings.prepare_directories()?;
+    let node = Node::new(settings, Metrics::default());
+
+    let attached = node.metrics.attached.clone();
+    let ready = move || match attached.get() {
+        0 => Err("waiting for the ResourceManager".to_owned()),
+        _ => Ok(()),
+    };
+    let (leaving, run_over) = (CancellationToken::new(), CancellationToken::new());
+    let mut servers = JoinSet::new();
+    let routes = howdah_web::probes(ready, node.metrics.registry());
+    servers.spawn(howdah_web::serve(http, routes, leaving.clone()));
+    servers.spawn(shuffle::serve(shuffle, node.clone()));
+    let link = link::keep_attached(node.clone(), channel, leaving.clone(), run_over.clone());
+    let link = tokio::spawn(link);
+    Ok(Handle { http_address, shuffle_address, node, link, servers, leaving, run_over })
+}

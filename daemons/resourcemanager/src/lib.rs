@@ -1,1 +1,105 @@
-//! The ResourceManager: schedules applications' containers.
+//! The ResourceManager: it takes applications, and gives them containers on NodeManagers.
+//!
+//! `scheduler` makes every decision, and does no I/O. `manager` locks it and carries out its
+//! effects, through `store` (state in HDFS) and `job_tokens`. `grpc` connects clients, masters and
+//! nodes to it, and `clients` says what a client may do.
+
+mod clients;
+mod error;
+mod grpc;
+mod job_tokens;
+mod manager;
+mod metrics;
+mod record_format;
+mod retry;
+mod scheduler;
+mod settings;
+mod store;
+
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
+
+pub use error::Error;
+use howdah_cluster_rpc::Tls;
+use howdah_config::{Configuration, keys};
+use howdah_hadoop_wire::token::Credentials;
+use howdah_hdfs_client::{FileSystems, Identity, Path};
+use howdah_identity::{Authenticator, YARN_USER};
+use howdah_platform::net::listen;
+use job_tokens::JobTokens;
+use manager::Manager;
+use scheduler::Scheduler;
+use store::Store;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+/// A running ResourceManager.
+pub struct Handle {
+    /// Where it serves gRPC.
+    pub tracker_address: SocketAddr,
+    /// Where it serves HTTP.
+    pub http_address: SocketAddr,
+    stop: CancellationToken,
+    servers: JoinSet<()>,
+}
+
+impl Handle {
+    /// Stops it. Containers run on, and the next ResourceManager takes them over.
+    pub async fn shutdown(self) {
+        self.stop.cancel();
+        self.servers.join_all().await;
+    }
+}
+
+/// Runs a ResourceManager until `stop`.
+pub async fn run(conf: Configuration, stop: CancellationToken) -> Result<(), Error> {
+    let handle = start(conf).await?;
+    stop.cancelled().await;
+    handle.shutdown().await;
+    Ok(())
+}
+
+/// Binds the ports. Calls on them wait until the state has been read from HDFS.
+pub async fn start(conf: Configuration) -> Result<Handle, Error> {
+    let policy = settings::policy(&conf)?;
+    let authenticator = Authenticator::from_conf(&conf)?;
+    let tls = Tls::from_conf(&conf)?;
+    let server = tls.server()?;
+    let tokens = JobTokens::new(&conf, &tls, authenticator.key().clone())?;
+    let mut credentials = Credentials::default();
+    credentials.add(authenticator.users().token(YARN_USER, authenticator.key())?);
+    let file_systems = FileSystems::with_identity(&conf, Identity::new(YARN_USER, credentials));
+    let state_dir = Path::new(&conf.get(keys::yarn::RM_STATE_STORE)?)?;
+    let store = Arc::new(Store::new(file_systems.get(&state_dir)?, state_dir));
+
+    let host = conf.get(keys::node::BIND_HOST)?;
+    let tracker = listen(&host, conf.get(keys::yarn::RM_TRACKER_ADDRESS)?.port)?;
+    let http = listen(&host, conf.get(keys::yarn::RM_HTTP_ADDRESS)?.port)?;
+    let stop = CancellationToken::new();
+    let mut handle = Handle {
+        tracker_address: tracker.local_addr()?,
+        http_address: http.local_addr()?,
+        stop: stop.clone(),
+        servers: JoinSet::new(),
+    };
+
+    let recovered = Arc::new(OnceLock::new());
+    let metrics = metrics::registry(recovered.clone());
+    let probed = recovered.clone();
+    let ready = move || probed.get().map(drop).ok_or_else(|| "waiting for HDFS".to_owned());
+    handle.servers.spawn(howdah_web::serve(http, howdah_web::probes(ready, metrics), stop.clone()));
+    handle.servers.spawn(async move {
+        let reader = store.clone();
+        let recovery = retry::blocking("read the stored applications", move || reader.recover());
+        let Some((epoch, records)) = stop.run_until_cancelled(recovery).await else { return };
+        tracing::info!(applications = records.len(), "the ResourceManager is serving");
+        let scheduler = Scheduler::new(policy, epoch, manager::now(), records);
+        let manager = recovered
+            .get_or_init(|| Manager::start(scheduler, authenticator, tokens, store, stop.clone()));
+        let router = grpc::router(server, manager);
+        if let Err(error) = howdah_cluster_rpc::serve(router, tracker, stop).await {
+            tracing::error!(%error, "the gRPC server stopped");
+        }
+    });
+    Ok(handle)
+}

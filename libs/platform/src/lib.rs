@@ -3,7 +3,6 @@
 //! Each function has a fast form where the system offers one, and a portable form elsewhere. No
 //! other crate has `unsafe` code or a `cfg` for a target.
 
-pub mod child;
 pub mod disk;
 pub mod memory;
 pub mod net;

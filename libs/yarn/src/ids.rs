@@ -56,6 +56,22 @@ impl FromStr for ApplicationId {
     }
 }
 
+/// Names one of an application's masters, and the containers that it gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttemptId {
+    /// Its application.
+    pub application: ApplicationId,
+    /// Counts the application's attempts, from 1.
+    pub number: u32,
+}
+
+impl fmt::Display for AttemptId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ApplicationId { cluster_timestamp, sequence } = self.application;
+        write!(f, "appattempt_{cluster_timestamp}_{sequence:04}_{:06}", self.number)
+    }
+}
+
 const SEQUENCE_BITS: u32 = 40;
 
 /// Names a container.
@@ -66,7 +82,7 @@ pub struct ContainerId {
     /// The number of the master that it belongs to, from 1.
     pub attempt: u32,
     /// Counts its attempt's containers from 1, which is the master. The bits above the 40th count
-    /// the ResourceManager's restarts during the application, so that no id is given out twice.
+    /// the ResourceManager's restarts, so that no id is given out twice.
     pub number: u64,
 }
 
@@ -80,6 +96,16 @@ impl ContainerId {
     /// Whether this is its attempt's first container.
     pub fn is_master(&self) -> bool {
         self.sequence() == 1
+    }
+
+    /// Its attempt.
+    pub fn attempt_id(&self) -> AttemptId {
+        AttemptId { application: self.application, number: self.attempt }
+    }
+
+    /// How often the ResourceManager had restarted when it granted this container.
+    pub fn epoch(&self) -> u32 {
+        (self.number >> SEQUENCE_BITS) as u32
     }
 
     fn sequence(&self) -> u64 {
@@ -106,7 +132,7 @@ impl ContainerId {
 impl fmt::Display for ContainerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("container_")?;
-        if let epoch @ 1.. = self.number >> SEQUENCE_BITS {
+        if let epoch @ 1.. = self.epoch() {
             write!(f, "e{epoch:02}_")?;
         }
         let ApplicationId { cluster_timestamp, sequence } = self.application;

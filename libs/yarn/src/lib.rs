@@ -1,10 +1,19 @@
 //! What YARN's daemons, masters and clients share.
 //!
-//! [`ApplicationId`] and [`ContainerId`] name things as Hadoop does. [`environment`] and
-//! [`exit_status`] are a container's contract with its NodeManager.
+//! [`ApplicationId`] and [`ContainerId`] name things as Hadoop does, and [`Resource`] sizes them.
+//! [`launch`], [`environment`] and [`exit_status`] are a container's contract with its NodeManager.
+//! [`logs`] is what remains of containers afterwards.
 
+mod completion;
+mod detached;
 pub mod environment;
 pub mod exit_status;
 mod ids;
+pub mod launch;
+pub mod logs;
+mod resource;
 
-pub use ids::{ApplicationId, ContainerId, InvalidId};
+pub use completion::Completion;
+pub use detached::detached;
+pub use ids::{ApplicationId, AttemptId, ContainerId, InvalidId};
+pub use resource::Resource;

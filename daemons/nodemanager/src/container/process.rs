@@ -1,0 +1,141 @@
+//! A container's processes: starting them, watching their memory, and telling how they ended.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use howdah_platform::process::{Signal, signal_group};
+use howdah_platform::session;
+use howdah_yarn::{Completion, exit_status};
+use tokio::process::Child;
+use tokio::time::{sleep, timeout};
+
+use super::Container;
+use crate::error::LaunchError;
+
+const TAIL_BYTES: u64 = 4096;
+const TAIL_LINES: usize = 20;
+
+/// How a container ended.
+pub enum End {
+    NotStarted(LaunchError),
+    Exited(io::Result<ExitStatus>),
+    /// On an order, which gave this exit status.
+    Stopped(i32),
+    OverMemory {
+        used_mb: u64,
+    },
+}
+
+pub async fn spawn(mut command: Command) -> Result<Child, LaunchError> {
+    session::lead_new(&mut command);
+    let program = command.get_program().to_string_lossy().into_owned();
+    let mut command = tokio::process::Command::from(command);
+    let mut tries = 0;
+    loop {
+        match command.spawn() {
+            // Another container's fork holds a file that was just written open, until its exec.
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy && tries < 100 => {
+                tries += 1;
+                sleep(Duration::from_millis(5)).await;
+            }
+            result => return result.map_err(|cause| LaunchError::Spawn { program, cause }),
+        }
+    }
+}
+
+/// Waits for the process to end, or ends it. Either way its whole group is killed.
+pub async fn supervise(
+    mut child: Child,
+    container: &Container,
+    stopped: impl Future<Output = End>,
+) -> End {
+    let leader = child.id().unwrap_or_default();
+    let end = tokio::select! {
+        biased;
+        status = child.wait() => End::Exited(status),
+        end = stopped => end,
+        used_mb = excess_memory(leader, container) => End::OverMemory { used_mb },
+    };
+    if !matches!(end, End::Exited(_)) {
+        signal_group(leader, Signal::TERM);
+        let _ = timeout(container.settings.kill_delay, child.wait()).await;
+    }
+    signal_group(leader, Signal::KILL);
+    let _ = child.wait().await;
+    end
+}
+
+/// Returns the memory in use once it is over the grant twice in a row. Once is not enough, because
+/// a fork seems to double it until the exec.
+async fn excess_memory(leader: u32, container: &Container) -> u64 {
+    let limit_mb = container.resource.memory_mb;
+    let Some(interval) = container.settings.memory_check.filter(|_| limit_mb > 0) else {
+        return std::future::pending().await;
+    };
+    let mut was_over = false;
+    loop {
+        sleep(interval).await;
+        let measured = tokio::task::spawn_blocking(move || session::resident_bytes(leader)).await;
+        let used_mb = measured.unwrap_or(0) >> 20;
+        if was_over && used_mb > limit_mb {
+            return used_mb;
+        }
+        was_over = used_mb > limit_mb;
+    }
+}
+
+impl End {
+    pub fn completion(self, container: &Container) -> Completion {
+        let (id, node) = (container.id, &container.settings.address.name);
+        let is_own_fault = !matches!(self, Self::Stopped(_));
+        let (exit_status, what) = match self {
+            Self::NotStarted(cause) => {
+                (exit_status::NOT_STARTED, format!("did not start: {cause}"))
+            }
+            Self::Stopped(exit_status::RELEASED) => {
+                (exit_status::RELEASED, "was stopped by its master".into())
+            }
+            Self::Stopped(status) => (status, "was stopped, because its attempt is over".into()),
+            Self::OverMemory { used_mb } => {
+                let limit_mb = container.resource.memory_mb;
+                let what = format!(
+                    "used {used_mb} MB of memory, and was granted {limit_mb} MB. Ask for more, or use less"
+                );
+                (exit_status::OVER_MEMORY, what)
+            }
+            Self::Exited(Err(cause)) => (exit_status::ABORTED, format!("was lost: {cause}")),
+            Self::Exited(Ok(status)) => match (status.code(), status.signal().unwrap_or(0)) {
+                (Some(code), _) => (code, format!("exited with code {code}")),
+                (None, 9) => (137, "was killed by signal 9, perhaps for want of memory".into()),
+                (None, signal) => (128 + signal, format!("was killed by signal {signal}")),
+            },
+        };
+        let mut completion =
+            Completion { id, exit_status, diagnostics: String::new(), stderr_tail: String::new() };
+        if exit_status != 0 {
+            completion.diagnostics = format!("Container {id} on {node} {what}");
+        }
+        if exit_status != 0 && is_own_fault {
+            completion.stderr_tail = tail(&container.log_dir().join("stderr")).unwrap_or_default();
+        }
+        completion
+    }
+}
+
+fn tail(path: &Path) -> io::Result<String> {
+    let metadata = path.symlink_metadata()?;
+    if !metadata.is_file() {
+        return Ok(String::new());
+    }
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES)))?;
+    let mut bytes = Vec::new();
+    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<_> = text.trim_end().lines().collect();
+    Ok(lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n"))
+}

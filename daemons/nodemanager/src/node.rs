@@ -1,0 +1,259 @@
+//! The applications and containers on this node.
+//!
+//! One lock guards them and the link to the ResourceManager, so a registration and the messages
+//! after it together tell every change exactly once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use howdah_cluster_rpc::Backoff;
+use howdah_cluster_rpc::yarn::node_message::Message;
+use howdah_cluster_rpc::yarn::{self as rpc, LaunchSpec, NodeMessage, StartApplication};
+use howdah_yarn::{ApplicationId, Completion, ContainerId, Resource, exit_status};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::spawn_blocking;
+use tokio_util::task::TaskTracker;
+
+use crate::application::Application;
+use crate::container::{Container, Orders};
+use crate::metrics::Metrics;
+use crate::settings::Settings;
+use crate::{aggregation, scratch};
+
+/// How long a master that has reported its result may take to exit.
+const MASTER_GRACE: Duration = Duration::from_secs(10);
+const AGGREGATION_TRIES: u32 = 3;
+
+pub struct Node {
+    pub settings: Arc<Settings>,
+    pub metrics: Metrics,
+    incarnation: String,
+    state: Mutex<State>,
+    /// A task for each application that is ending.
+    endings: TaskTracker,
+}
+
+#[derive(Default)]
+struct State {
+    applications: BTreeMap<ApplicationId, Entry>,
+    link: Option<mpsc::UnboundedSender<NodeMessage>>,
+}
+
+struct Entry {
+    application: Arc<Application>,
+    running: BTreeMap<ContainerId, Running>,
+    /// Kept until the application ends, since the ResourceManager may have missed them.
+    completed: Vec<Completion>,
+    ending: bool,
+}
+
+struct Running {
+    resource: Resource,
+    launch: Option<oneshot::Sender<LaunchSpec>>,
+    stop: Option<oneshot::Sender<i32>>,
+}
+
+impl Running {
+    fn stop(&mut self, exit_status: i32) {
+        if let Some(stop) = self.stop.take() {
+            let _ = stop.send(exit_status);
+        }
+    }
+}
+
+impl State {
+    fn send(&self, message: Message) {
+        if let Some(link) = &self.link {
+            let _ = link.send(NodeMessage { message: Some(message) });
+        }
+    }
+
+    fn running(&mut self, id: ContainerId) -> Option<&mut Running> {
+        self.applications.get_mut(&id.application)?.running.get_mut(&id)
+    }
+}
+
+impl Node {
+    pub fn new(settings: Settings, metrics: Metrics) -> Arc<Self> {
+        Arc::new(Self {
+            settings: Arc::new(settings),
+            metrics,
+            incarnation: format!("{:x}", rand::random::<u64>()),
+            state: Mutex::default(),
+            endings: TaskTracker::new(),
+        })
+    }
+
+    /// The messages of a new stream to the ResourceManager, starting with the registration.
+    pub fn attach(&self) -> mpsc::UnboundedReceiver<NodeMessage> {
+        let (link, messages) = mpsc::unbounded_channel();
+        let mut state = self.state.lock();
+        let entries = || state.applications.values();
+        let running =
+            entries().flat_map(|entry| &entry.running).map(|(id, running)| rpc::Container {
+                id: id.to_string(),
+                resource: running.resource.into(),
+                ..Default::default()
+            });
+        let register = rpc::RegisterNode {
+            address: Some(self.settings.address.clone()),
+            capacity: self.settings.capacity.into(),
+            max_masters: self.settings.max_masters,
+            run_id: self.settings.run.clone().unwrap_or_default(),
+            incarnation: self.incarnation.clone(),
+            running: running.collect(),
+            completed: entries().flat_map(|e| &e.completed).cloned().map(Into::into).collect(),
+            applications: state.applications.keys().map(ToString::to_string).collect(),
+        };
+        state.link = Some(link);
+        state.send(Message::Register(register));
+        messages
+    }
+
+    /// Tells the ResourceManager that this node is going, and ends the stream to it.
+    pub fn leave(&self) {
+        let mut state = self.state.lock();
+        state.send(Message::Leaving(rpc::NodeLeaving {}));
+        state.link = None;
+    }
+
+    pub fn application(&self, id: ApplicationId) -> Option<Arc<Application>> {
+        self.state.lock().applications.get(&id).map(|entry| entry.application.clone())
+    }
+
+    pub fn start_application(&self, id: ApplicationId, start: StartApplication) {
+        self.state.lock().applications.entry(id).or_insert_with(|| Entry {
+            application: Arc::new(Application::new(id, start, &self.settings)),
+            running: BTreeMap::new(),
+            completed: Vec::new(),
+            ending: false,
+        });
+    }
+
+    /// Takes a container that the ResourceManager has granted. It waits for [`Node::launch`].
+    pub fn admit(self: &Arc<Self>, id: ContainerId, resource: Resource) {
+        let mut state = self.state.lock();
+        let Some(entry) = state.applications.get_mut(&id.application).filter(|e| !e.ending) else {
+            let (exit_status, diagnostics) = (exit_status::ABORTED, "Its node is stopping".into());
+            let refusal = Completion { id, exit_status, diagnostics, stderr_tail: String::new() };
+            return state.send(Message::Completed(refusal.into()));
+        };
+        let ((launch, launched), (stop, stopped)) = (oneshot::channel(), oneshot::channel());
+        entry.running.insert(id, Running { resource, launch: Some(launch), stop: Some(stop) });
+        self.metrics.containers_running.inc();
+        let (application, settings) = (entry.application.clone(), self.settings.clone());
+        let container = Container { id, resource, application, settings };
+        let node = self.clone();
+        let run = container.run(Orders { launched, stopped }, move |ended| node.completed(ended));
+        entry.application.containers.spawn(run);
+    }
+
+    /// Starts an admitted container. Says whether there is one, though it may have started before.
+    pub fn launch(&self, id: ContainerId, spec: LaunchSpec) -> bool {
+        let mut state = self.state.lock();
+        let Some(running) = state.running(id) else { return false };
+        if let Some(launch) = running.launch.take() {
+            let _ = launch.send(spec);
+        }
+        true
+    }
+
+    /// Stops a container, if it has not ended. Its completion will have this exit status.
+    pub fn stop(&self, id: ContainerId, exit_status: i32) {
+        if let Some(running) = self.state.lock().running(id) {
+            running.stop(exit_status);
+        }
+    }
+
+    fn completed(&self, completion: Completion) {
+        self.metrics.count(&completion);
+        let mut state = self.state.lock();
+        state.send(Message::Completed(completion.clone().into()));
+        if let Some(entry) = state.applications.get_mut(&completion.id.application) {
+            entry.running.remove(&completion.id);
+            entry.completed.push(completion);
+        }
+    }
+
+    /// Stops the application's containers, `spare` last, then stores its logs and removes its files.
+    pub fn finish_application(self: &Arc<Self>, id: ApplicationId, spare: Option<ContainerId>) {
+        let mut state = self.state.lock();
+        let Some(entry) = state.applications.get_mut(&id) else {
+            return state.send(cleaned(id));
+        };
+        for (_, running) in entry.running.iter_mut().filter(|(id, _)| Some(**id) != spare) {
+            running.stop(exit_status::APPLICATION_FINISHED);
+        }
+        if !std::mem::replace(&mut entry.ending, true) {
+            self.endings.spawn(self.clone().clean_up(entry.application.clone(), spare));
+        }
+    }
+
+    async fn clean_up(self: Arc<Self>, application: Arc<Application>, spare: Option<ContainerId>) {
+        application.containers.close();
+        if let Some(master) = spare {
+            let _ = tokio::time::timeout(MASTER_GRACE, application.containers.wait()).await;
+            self.stop(master, exit_status::APPLICATION_FINISHED);
+        }
+        application.containers.wait().await;
+        let (dir, log_dir) = (application.dir.clone(), application.log_dir.clone());
+        let removal = spawn_blocking(move || scratch::remove(&dir));
+        if self.store_logs(&application).await {
+            let _ = spawn_blocking(move || scratch::remove(&log_dir)).await;
+        }
+        let _ = removal.await;
+        let mut state = self.state.lock();
+        state.applications.remove(&application.id);
+        state.send(cleaned(application.id));
+    }
+
+    /// Says whether the logs are in HDFS. If not, they stay on this node.
+    async fn store_logs(&self, application: &Arc<Application>) -> bool {
+        let Some(root) = &self.settings.remote_log_dir else { return false };
+        let mut backoff = Backoff::default();
+        for tries_left in (0..AGGREGATION_TRIES).rev() {
+            let (owned, root, node) =
+                (application.clone(), root.clone(), self.settings.address.clone());
+            match howdah_yarn::detached(move || aggregation::store(&owned, &root, &node)).await {
+                Some(Ok(())) => return true,
+                Some(Err(error)) if tries_left == 0 => {
+                    let dir = application.log_dir.display();
+                    tracing::warn!(%error, %dir, "cannot store logs in HDFS, so they stay here");
+                }
+                _ => backoff.wait().await,
+            }
+        }
+        false
+    }
+
+    /// Waits for the applications that are ending.
+    pub async fn endings(&self) {
+        self.endings.close();
+        self.endings.wait().await;
+    }
+
+    /// Ends every application, and returns once no process of theirs is left. Their logs and files
+    /// are dealt with by [`Node::endings`].
+    pub async fn stop_everything(self: &Arc<Self>) {
+        let applications: Vec<_> =
+            self.state.lock().applications.values().map(|e| e.application.clone()).collect();
+        for application in &applications {
+            self.finish_application(application.id, None);
+        }
+        for application in applications {
+            application.containers.wait().await;
+        }
+    }
+
+    /// The applications that have not been told to end.
+    pub fn live_applications(&self) -> Vec<ApplicationId> {
+        let state = self.state.lock();
+        state.applications.iter().filter(|(_, entry)| !entry.ending).map(|(id, _)| *id).collect()
+    }
+}
+
+fn cleaned(id: ApplicationId) -> Message {
+    Message::Cleaned(rpc::ApplicationCleaned { application_id: id.to_string() })
+}

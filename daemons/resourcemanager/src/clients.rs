@@ -1,0 +1,130 @@
+//! What clients may do, whichever protocol they speak.
+
+use std::sync::Arc;
+
+use howdah_cluster_rpc::yarn::{ApplicationReport, SubmitRequest};
+use howdah_hadoop_wire::token::Credentials;
+use howdah_identity::{Bearer, YARN_USER};
+use howdah_yarn::ApplicationId;
+
+use crate::error::Refusal;
+use crate::manager::Manager;
+use crate::scheduler::Scheduler;
+
+/// A caller whom the transport has identified.
+#[derive(Debug, Clone)]
+pub enum Client {
+    Operator,
+    User(Bearer),
+}
+
+impl Manager {
+    /// Whether a job token for this user and application is in force.
+    pub fn is_running(&self, user: &str, application: &str) -> bool {
+        self.read(|scheduler| {
+            let record = application.parse().ok().and_then(|id| scheduler.record(id));
+            record.is_some_and(|record| record.outcome.is_none() && record.request.user == user)
+        })
+    }
+
+    fn may_manage(&self, client: &Client, owner: &str) -> bool {
+        match client {
+            Client::Operator => true,
+            Client::User(Bearer { user, .. }) => {
+                user == owner || *user == self.authenticator.users().superuser
+            }
+        }
+    }
+
+    /// Leaves out of a report what only its owner may see.
+    pub fn redact(&self, client: &Client, mut report: ApplicationReport) -> ApplicationReport {
+        if !self.may_manage(client, &report.user) {
+            report.diagnostics.clear();
+            report.run_id.clear();
+            if let Some(progress) = &mut report.progress {
+                progress.status.clear();
+                progress.counters.clear();
+            }
+        }
+        report
+    }
+
+    /// An application's report, as `client` may see it.
+    pub fn report(&self, client: &Client, id: ApplicationId) -> Result<ApplicationReport, Refusal> {
+        let report = self.read(|scheduler| scheduler.report(id));
+        Ok(self.redact(client, report.ok_or_else(|| Refusal::NotFound(id.to_string()))?))
+    }
+
+    /// Accepts an application, and returns once it is durable.
+    pub async fn submit(
+        self: &Arc<Self>,
+        client: &Client,
+        id: Option<ApplicationId>,
+        mut request: SubmitRequest,
+    ) -> Result<ApplicationId, Refusal> {
+        request.user = self.job_user(client, &request)?;
+        if let Some(master) = request.master.as_mut().filter(|m| !m.credentials.is_empty()) {
+            master.credentials = self.without_own_tokens(&master.credentials)?;
+        }
+        let parent = match client {
+            Client::User(Bearer { application: Some(parent), .. }) => Some(parent.parse()?),
+            _ => None,
+        };
+        let id = self.update(|scheduler| scheduler.submit(id, request, parent))?;
+        self.wait_for(id, |scheduler| scheduler.is_saved(id).then_some(id)).await
+    }
+
+    fn job_user(&self, client: &Client, request: &SubmitRequest) -> Result<String, Refusal> {
+        let named = &request.user;
+        let problem = match client {
+            Client::Operator if named.is_empty() => "the operator must name the job's user".into(),
+            Client::Operator
+                if named == YARN_USER || *named == self.authenticator.users().superuser =>
+            {
+                format!("a resource's job may not run as {named}: name an ordinary user")
+            }
+            Client::Operator => return Ok(named.clone()),
+            Client::User(_) if request.on_task_pods => "only the operator makes task pods".into(),
+            Client::User(Bearer { user, .. }) if !named.is_empty() && named != user => {
+                format!("{user} may not submit an application as {named}")
+            }
+            Client::User(Bearer { user, .. }) => return Ok(user.clone()),
+        };
+        Err(Refusal::Forbidden(problem))
+    }
+
+    /// Hadoop's clients ship all of their tokens. The user's own would outlive the job, and the
+    /// job's token takes their place. Those for other clusters stay.
+    fn without_own_tokens(&self, bytes: &[u8]) -> Result<Vec<u8>, Refusal> {
+        let mut credentials = Credentials::from_bytes(bytes).map_err(|error| {
+            Refusal::Invalid(format!("the job's tokens are unreadable: {error}"))
+        })?;
+        credentials
+            .tokens
+            .retain(|_, token| self.authenticator.verify(token, |_, _| true).is_err());
+        Ok(credentials.to_bytes())
+    }
+
+    /// Kills an application, and returns once its result is durable.
+    pub async fn kill(
+        self: &Arc<Self>,
+        client: &Client,
+        id: ApplicationId,
+        reason: &str,
+    ) -> Result<(), Refusal> {
+        let owner = self.report(client, id)?.user;
+        let killer = match client {
+            Client::Operator => "the operator",
+            Client::User(bearer) => &bearer.user,
+        };
+        if !self.may_manage(client, &owner) {
+            return Err(Refusal::Forbidden(format!(
+                "{killer} may not kill {id}, which is {owner}'s"
+            )));
+        }
+        let separator = if reason.is_empty() { "" } else { ": " };
+        let diagnostics = format!("Application {id} was killed by {killer}{separator}{reason}");
+        self.update(|scheduler| scheduler.kill(id, diagnostics));
+        self.wait_for(id, |scheduler: &Scheduler| scheduler.is_saved(id).then_some(())).await
+    }
+}
