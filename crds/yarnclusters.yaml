@@ -145,7 +145,8 @@ spec:
                       rule: '!(''hdfs'' in self) && !(''yarn'' in self)'
                 type: object
               nodeManagers:
-                default: {}
+                default:
+                  replicas: 2
                 description: The standing NodeManagers, which run jobs that have no pods of their own.
                 properties:
                   hostnames:

@@ -63,7 +63,9 @@ spec:
                 maxProperties: 1024
                 type: object
               dataNodes:
-                default: {}
+                default:
+                  replicas: 3
+                  storage: 10Gi
                 description: The DataNodes, which keep the blocks.
                 properties:
                   dataPort:
@@ -160,7 +162,9 @@ spec:
                   message: cannot be lowered, because the DataNodes that would go may hold the only copies of blocks
                   rule: self.replicas >= oldSelf.replicas
               nameNode:
-                default: {}
+                default:
+                  replicas: 1
+                  storage: 10Gi
                 description: The NameNode, which keeps the directory tree.
                 properties:
                   grpcPort:
@@ -256,7 +260,9 @@ spec:
                 minimum: 1
                 type: integer
               secondaryNameNode:
-                default: {}
+                default:
+                  enabled: false
+                  storage: 10Gi
                 description: The SecondaryNameNode, which keeps checkpoints of the directory tree on a volume of its own.
                 properties:
                   enabled:

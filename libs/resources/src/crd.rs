@@ -62,12 +62,13 @@ fn tidy(schema: &mut Value) {
     if let Some(Value::String(description)) = node.get_mut("description") {
         *description = description.replace('\n', " ");
     }
-    if node.get("type").is_some_and(|type_| type_ == "object") && node.contains_key("default") {
-        // The fields carry their own defaults.
-        node.insert("default".into(), serde_json::json!({}));
-    }
     if let Some(Value::Object(properties)) = node.get_mut("properties") {
         properties.values_mut().for_each(tidy);
+        // The API server runs an object's rules on its default, before it fills in the fields'.
+        let default_of =
+            |(name, field): (&String, &Value)| Some((name.clone(), field.get("default")?.clone()));
+        let defaults = Value::Object(properties.iter().filter_map(default_of).collect());
+        node.entry("default").and_modify(|default| *default = defaults);
     }
     for child in ["items", "additionalProperties"] {
         node.get_mut(child).into_iter().for_each(tidy);
