@@ -1,6 +1,7 @@
 //! Runs one `MapReduceJob`, and shows its result.
 
 use std::io::{BufRead, Read, Write};
+use std::time::Duration;
 
 use howdah_cluster_rpc::Login;
 use howdah_hdfs_client::{FileSystems, Identity, Path};
@@ -49,10 +50,21 @@ pub(crate) async fn run(
             supervisor.spawn("nodemanager", &name, Tier::Workers, &conf, true)?;
         }
     }
-    client.follow(&run_id, &mut Terminal::default()).await?;
+    let deadline = job
+        .spec
+        .active_deadline_seconds
+        .map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+    let mut terminal = Terminal::default();
+    if let Ok(result) = tokio::time::timeout(deadline, client.follow(&run_id, &mut terminal)).await
+    {
+        result?;
+    } else {
+        client.kill(&run_id, "it ran for longer than its activeDeadlineSeconds").await?;
+        client.follow(&run_id, &mut terminal).await?;
+    }
     eprintln!("MapReduceJob {job_name} is complete");
 
-    let Some(output) = &job.spec.output else { return Ok(()) };
+    let Some(output) = &submission.output else { return Ok(()) };
     let identity = Identity::new(user, yarn.credentials(&file_system.keys.token(user)?));
     let file_systems = FileSystems::with_identity(&yarn.client(), identity);
     let output = Path::new(output)?;

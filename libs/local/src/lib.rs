@@ -72,11 +72,21 @@ async fn work(
     supervisor: &mut Supervisor,
 ) -> Result<u8, Error> {
     let mut clusters = Clusters::start(manifests, state, supervisor).await?;
-    let mut status = 0;
+    let (mut status, mut complete) = (0, Vec::new());
     for job in &manifests.jobs {
-        if let Err(error) = job::run(job, manifests, &mut clusters, state, supervisor).await {
-            eprintln!("MapReduceJob {} failed: {error}", plan::name(&job.metadata.name));
+        let name = plan::name(&job.metadata.name);
+        if job.spec.suspend {
+            eprintln!("MapReduceJob {name} is suspended");
+        } else if let Some(other) =
+            job.spec.after.iter().find(|other| !complete.contains(&other.as_str()))
+        {
+            eprintln!("MapReduceJob {name} is skipped, because {other} is not complete");
+        } else if let Err(error) = job::run(job, manifests, &mut clusters, state, supervisor).await
+        {
+            eprintln!("MapReduceJob {name} failed: {error}");
             status = 1;
+        } else {
+            complete.push(name);
         }
     }
     let environment = clusters.publish_client(state)?;

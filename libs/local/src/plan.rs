@@ -22,7 +22,7 @@ spec: {hdfsRef: local, nodeManagers: {replicas: 1}}
 ";
 
 /// Fields, at any depth of a spec, that describe pods, volumes or Services.
-const KUBERNETES_FIELDS: [&str; 9] = [
+const KUBERNETES_FIELDS: [&str; 10] = [
     "claims",
     "hostname",
     "hostnames",
@@ -32,6 +32,7 @@ const KUBERNETES_FIELDS: [&str; 9] = [
     "secrets",
     "storage",
     "storageClassName",
+    "ttlSecondsAfterFinished",
 ];
 
 /// An object's name, which validation has required.
@@ -62,7 +63,34 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Manifests, Error> {
             "the manifests have no HdfsCluster, so there is nothing to run".into(),
         ));
     }
+    manifests.jobs = in_order(std::mem::take(&mut manifests.jobs))?;
     Ok(manifests)
+}
+
+/// The jobs as they were written, except that each follows those named in its `after`.
+fn in_order(mut waiting: Vec<MapReduceJob>) -> Result<Vec<MapReduceJob>, Error> {
+    let find = |wanted: &str| waiting.iter().find(|job| name(&job.metadata.name) == wanted);
+    for job in &waiting {
+        if let Some(other) = job.spec.after.iter().find(|other| find(other).is_none()) {
+            return Err(absent("MapReduceJob", &job.metadata.name, "MapReduceJob", other));
+        }
+        if let Some(cycle) = job.dependency_cycle(find) {
+            return Err(Error::Plan(format!(
+                "these jobs wait for each other: {}",
+                cycle.join(" -> ")
+            )));
+        }
+    }
+    let mut ordered: Vec<MapReduceJob> = Vec::new();
+    while let Some(next) = waiting.iter().position(|job| {
+        job.spec
+            .after
+            .iter()
+            .all(|other| ordered.iter().any(|done| name(&done.metadata.name) == other))
+    }) {
+        ordered.push(waiting.remove(next));
+    }
+    Ok(ordered)
 }
 
 fn absent(referrer: &str, from: &Option<String>, kind: &str, to: &str) -> Error {
@@ -160,6 +188,24 @@ mod tests {
             ["HdfsCluster a: ignoring nameNode.storage"]
         );
         assert_eq!(notices(&load(&[]).unwrap()).unwrap(), [""; 0]);
+    }
+
+    #[test]
+    fn jobs_follow_those_that_they_name_and_a_circle_is_refused() {
+        let order = |jobs: &[(&str, &str)]| {
+            let mut manifests = Manifests::default();
+            for (job, after) in jobs {
+                let text = format!(
+                    "{{apiVersion: howdah.dev/v1alpha1, kind: MapReduceJob, metadata: {{name: {job}}}, \
+                     spec: {{yarnRef: a, program: {{builtin: {{name: pi}}}}, after: [{after}]}}}}"
+                );
+                manifests.add(&text, "test").unwrap();
+            }
+            let jobs = in_order(manifests.jobs).map_err(|error| error.to_string())?;
+            Ok::<String, String>(jobs.iter().map(|job| name(&job.metadata.name)).collect())
+        };
+        assert_eq!(order(&[("a", "c"), ("b", ""), ("c", "b"), ("d", "")]).unwrap(), "bcad");
+        assert!(order(&[("a", "b"), ("b", "a")]).unwrap_err().ends_with("a -> b -> a"));
     }
 
     #[test]

@@ -57,10 +57,10 @@ pub fn run_as_container(registry: &Registry, args: &[String]) -> Option<Result<(
 
 /// Runs a program for someone at a terminal, wherever `mapreduce.framework.name` says.
 pub fn run(registry: &Registry, name: &str, args: &[String], binary: Binary) -> Result<(), Error> {
-    registry.get(name)?;
     let installed = Configuration::load()?;
     let mut conf = installed.clone();
     let args = conf.take_generic_options(args)?;
+    registry.get(name)?.prepare(args, &mut conf)?;
     match conf.get(keys::FRAMEWORK)?.as_str() {
         "local" => Ok(run_standalone(registry, name, args, conf, interruptible_terminal()?)?),
         "yarn" => client::run(name, args, &installed, &conf, binary),
