@@ -180,6 +180,11 @@ mod tests {
     fn text_hashes_over_signed_bytes() {
         assert_eq!(Text::hash_code(b"ab"), 31 * (31 + 97) + 98);
         assert_eq!(Text::hash_code(&[0xff]), 30);
+        let text = "naïve hashing".as_bytes();
+        let plain = text
+            .iter()
+            .fold(1_i32, |hash, &b| hash.wrapping_mul(31).wrapping_add((b as i8).into()));
+        assert_eq!(Text::hash_code(text), plain);
     }
 
     #[test]

@@ -62,9 +62,15 @@ fn decode<'a>(bytes: &mut &'a mut [u8], place: Place) -> Option<&'a [u8]> {
     Some(&escaped[..written])
 }
 
+/// Hadoop's `31 * hash + byte` over signed bytes, four at a time so that the products overlap.
 #[inline]
 fn hash_code(value: &[u8]) -> i32 {
-    value.iter().fold(1, |hash: i32, &byte| hash.wrapping_mul(31).wrapping_add((byte as i8).into()))
+    let step = |hash: i32, &byte: &u8| hash.wrapping_mul(31).wrapping_add((byte as i8).into());
+    let (fours, rest) = value.as_chunks::<4>();
+    let four_steps = |hash: i32, four: &[u8; 4]| {
+        hash.wrapping_mul(31_i32.pow(4)).wrapping_add(four.iter().fold(0, step))
+    };
+    rest.iter().fold(fours.iter().fold(1, four_steps), step)
 }
 
 macro_rules! byte_string {

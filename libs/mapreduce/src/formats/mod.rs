@@ -8,3 +8,4 @@ pub(crate) mod output;
 pub(crate) mod readable;
 mod sequence_reader;
 mod sequence_writer;
+mod write_behind;

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::{Codec, Encoder};
 use super::sequence_writer::SequenceWriter;
+use super::write_behind::WriteBehind;
 use crate::{Datum, Error, Result};
 
-const BUFFER: usize = 256 << 10;
+const BUFFER: usize = 512 << 10;
 
 /// How records are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,7 +76,7 @@ pub(crate) struct RecordWriter {
     layout: Layout,
     buffer: Vec<u8>,
     /// Without a file, everything stays in the buffer.
-    file: Option<(Path, Encoder<Box<dyn FileWriter>>)>,
+    file: Option<(Path, WriteBehind)>,
     pub types: TypeId,
     pub has_records: bool,
 }
@@ -93,8 +94,12 @@ impl RecordWriter {
                 Layout::Sequence(SequenceWriter::new::<K, V>(settings.codec, &mut buffer))
             }
         };
-        let encode =
-            |(path, file)| io::Result::Ok((path, Encoder::new(settings.whole_file_codec(), file)?));
+        let encode = |(path, file)| {
+            io::Result::Ok((
+                path,
+                WriteBehind::new(Encoder::new(settings.whole_file_codec(), file)?)?,
+            ))
+        };
         Ok(Self {
             layout,
             buffer,
@@ -130,8 +135,7 @@ impl RecordWriter {
 
     fn flush(&mut self) -> Result<()> {
         if let Some((path, file)) = &mut self.file {
-            file.write_all(&self.buffer).map_err(|error| Error::io(path, error))?;
-            self.buffer.clear();
+            file.write(&mut self.buffer).map_err(|error| Error::io(path, error))?;
         }
         Ok(())
     }

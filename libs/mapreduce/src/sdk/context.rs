@@ -14,6 +14,7 @@ use howdah_hdfs_client::{CreateOptions, FileSystem, FileSystems, FileWriter, Pat
 use super::emitter::Sink;
 use super::side_files;
 use crate::formats::output::{OutputSettings, RecordWriter};
+use crate::shuffle::sort::SortBuffer;
 use crate::task::spec::{JobSpec, TaskKind};
 use crate::{AttemptId, Counter, Datum, Emitter, Error, InputFormat, Result, Split, TaskControl};
 
@@ -32,6 +33,8 @@ pub struct Context {
     max_record: usize,
     compresses_map_output: bool,
     output: OutputSettings,
+    /// An empty buffer that one map task hands on to the next.
+    pub(crate) sort_buffer: Cell<Option<SortBuffer>>,
     ticks: Cell<u64>,
     bytes_read: Cell<u64>,
     scratch_files: Cell<u32>,
@@ -64,6 +67,7 @@ impl Context {
             compresses_map_output: job.conf.get(keys::COMPRESS_MAP_OUTPUT)?,
             output: OutputSettings::new(job.output_format, &job.conf)?,
             job,
+            sort_buffer: Cell::default(),
             ticks: Cell::default(),
             bytes_read: Cell::default(),
             scratch_files: Cell::default(),

@@ -40,7 +40,7 @@ impl<'a, K: Datum, V: Datum> Collector<'a, K, V> {
         let sorter = Sorter {
             stage,
             context,
-            buffer: SortBuffer::new(memory),
+            buffer: SortBuffer::reusing(context.sort_buffer.take(), memory),
             spills: Vec::new(),
             value: Vec::new(),
         };
@@ -174,7 +174,9 @@ impl<K: Datum, V: Datum> Sorter<'_, K, V> {
 
     fn finish(mut self, out: &mut dyn Write) -> Result<Vec<Range<u64>>> {
         if self.spills.is_empty() {
-            return self.write_buffer(out);
+            let segments = self.write_buffer(out)?;
+            self.context.sort_buffer.set(Some(self.buffer));
+            return Ok(segments);
         }
         self.spill()?;
         let Self { context, spills, buffer, .. } = self;

@@ -53,6 +53,13 @@ impl SortBuffer {
         Self { arena: Vec::new(), entries: Vec::new(), limit: limit.min(MAX_BYTES) }
     }
 
+    /// `spare` if it has the right size, since its pages are resident already, or else a new buffer.
+    pub fn reusing(spare: Option<Self>, limit: usize) -> Self {
+        spare
+            .filter(|spare| spare.limit == limit.min(MAX_BYTES))
+            .unwrap_or_else(|| Self::new(limit))
+    }
+
     /// Whether a record of `len` bytes fits. An empty buffer takes a record of any size.
     #[inline]
     pub fn has_room(&self, len: usize) -> bool {

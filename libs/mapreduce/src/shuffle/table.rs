@@ -15,8 +15,7 @@ use howdah_platform::memory::{huge_vec, padded, prefetch};
 use crate::Result;
 
 /// How many records the emitter gathers before the table takes them.
-pub(crate) const BATCH: usize = 512;
-const PREFETCH_DISTANCE: usize = 32;
+pub(crate) const BATCH: usize = 256;
 const FIRST_SLOTS: usize = 4 * BATCH;
 
 /// Up to 15 bytes, padded with zeros, then their number plus one. All zeros marks an empty slot.
@@ -83,7 +82,8 @@ impl<V: Copy + Default, F: Fn(V, V) -> V> Table<V, F> {
     pub fn new(fold: F, limit: usize) -> Self {
         Self {
             fold,
-            limit,
+            // This keeps the number of a slot within 32 bits.
+            limit: limit.min(u32::MAX as usize),
             seeds: rand::random(),
             slots: vec![Default::default(); FIRST_SLOTS],
             used: 0,
@@ -117,37 +117,49 @@ impl<V: Copy + Default, F: Fn(V, V) -> V> Table<V, F> {
 }
 
 impl<V: Copy + Default, F: Fn(V, V) -> V> Aggregate<V> for Table<V, F> {
+    /// Probes in rounds of one slot a record. Whether a slot matches is unpredictable, so records
+    /// are sorted into matches and misses without a branch, and a miss has a round in which its
+    /// next slot can arrive.
     fn add_batch(&mut self, batch: &[(ShortKey, V)]) -> usize {
         let slots = &mut self.slots[..];
         let Some(mask) = slots.len().checked_sub(1) else { return 0 };
-        let mut homes = [0; BATCH + PREFETCH_DISTANCE];
+        let fetch = |slot: &(ShortKey, V)| {
+            // A slot may straddle two cache lines.
+            prefetch(&slot.0);
+            prefetch(&slot.1);
+        };
+        // Each is a record's place in the batch, and the slot at which it is.
+        let (mut probes, mut matches) = ([(0_u32, 0_u32); BATCH], [(0, 0); BATCH]);
         let mut key_bytes = 0;
-        for (home, &(key, _)) in homes.iter_mut().zip(batch) {
-            *home = hash(key, self.seeds);
+        for ((probe, &(key, _)), record) in probes.iter_mut().zip(batch).zip(0..) {
+            let home = hash(key, self.seeds) & mask;
+            fetch(&slots[home]);
+            *probe = (record, home as u32);
             key_bytes += key.len();
         }
-        homes[..PREFETCH_DISTANCE].iter().for_each(|home| prefetch(&slots[home & mask]));
-        for ((&(key, value), home), ahead) in
-            batch.iter().zip(&homes).zip(&homes[PREFETCH_DISTANCE..])
-        {
-            let ahead = &slots[ahead & mask];
-            // A slot may straddle two cache lines.
-            prefetch(&ahead.0);
-            prefetch(&ahead.1);
-            let mut index = *home;
-            loop {
-                let slot = &mut slots[index & mask];
-                if slot.0 == key {
-                    slot.1 = (self.fold)(slot.1, value);
-                    break;
-                }
+        let mut left = batch.len().min(BATCH);
+        while left > 0 {
+            let (mut matched, mut missed) = (0, 0);
+            for index in 0..left {
+                let (record, at) = probes[index % BATCH];
+                let (entry, slot) = (&batch[record as usize], &mut slots[at as usize & mask]);
                 if slot.0.is_empty() {
-                    *slot = (key, value);
+                    *slot = *entry;
                     self.used += 1;
-                    break;
+                    continue;
                 }
-                index = index.wrapping_add(1);
+                let is_match = slot.0 == entry.0;
+                matches[matched % BATCH] = (record, at);
+                probes[missed % BATCH] = (record, at + 1);
+                matched += usize::from(is_match);
+                missed += usize::from(!is_match);
             }
+            probes[..missed].iter().for_each(|&(_, at)| fetch(&slots[at as usize & mask]));
+            for &(record, at) in &matches[..matched] {
+                let total = &mut slots[at as usize & mask].1;
+                *total = (self.fold)(*total, batch[record as usize].1);
+            }
+            left = missed;
         }
         if 2 * self.used > slots.len()
             && self.bytes() + 2 * size_of_val(&self.slots[..]) <= self.limit

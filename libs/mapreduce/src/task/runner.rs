@@ -3,15 +3,18 @@
 use std::fs::{self, File};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use howdah_config::Configuration;
 use howdah_hadoop_wire::shuffle::{DATA_FILE, INDEX_FILE, IndexRecord, encode_index};
 use howdah_hdfs_client::FileSystems;
+use parking_lot::Mutex;
 
 use super::spec::Work;
 use crate::formats::input::RecordReader;
 use crate::shuffle::fetch::fetch_all;
 use crate::shuffle::merge::Merge;
+use crate::shuffle::sort::SortBuffer;
 use crate::{
     Context, Counter, Error, Fetcher, Pipeline, Registry, Result, Split, TaskControl, TaskFailure,
     TaskOutput, TaskSpec,
@@ -36,12 +39,15 @@ pub struct TaskEnvironment<'a> {
 pub struct TaskRunner {
     registry: Registry,
     file_systems: FileSystems,
+    /// Faulting in a fresh buffer's pages costs as much as sorting it. Every attempt takes one
+    /// from here, if only to free it, so these never add to what the running attempts may use.
+    sort_buffers: Arc<Mutex<Vec<SortBuffer>>>,
 }
 
 impl TaskRunner {
     /// A runner for the programs in `registry`, which opens file systems with `conf`.
     pub fn new(registry: Registry, conf: Configuration) -> Self {
-        Self { registry, file_systems: FileSystems::new(&conf) }
+        Self { registry, file_systems: FileSystems::new(&conf), sort_buffers: Arc::default() }
     }
 
     /// Runs one attempt to its end. A panic in the program is a failure like any other.
@@ -80,11 +86,15 @@ impl TaskRunner {
             scratch.into(),
             environment.memory,
         )?;
+        let sorts = matches!(spec.work, Work::Map(_)) && job.reducers > 0;
+        let spare = self.sort_buffers.lock().pop();
+        context.sort_buffer.set(spare.filter(|_| sorts));
         let mut segments = Vec::new();
         match &spec.work {
             Work::Map(splits) => {
                 control.set_total(splits.iter().map(Split::len).sum());
                 segments = map(&pipeline, splits, output, &context)?;
+                self.sort_buffers.lock().extend(context.sort_buffer.take());
             }
             Work::Reduce { maps, records } => {
                 control.set_total(*records);

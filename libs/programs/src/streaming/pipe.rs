@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
@@ -58,7 +59,7 @@ impl Pipe {
         let exit_is_failure = context.conf().get(keys::STREAM_EXIT_IS_FAILURE)?;
         let prefix = context.conf().get(keys::STREAM_REPORTER_PREFIX)?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = howdah_platform::child::isolate(&mut command).spawn().map_err(|error| {
+        let mut child = command.process_group(0).spawn().map_err(|error| {
             let program = command.get_program().display();
             Error::program(format!(
                 "{name} cannot start {program}: {error}. It must be on the PATH, or a side file"
