@@ -253,6 +253,10 @@ spec:
                   rule: '(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))'
                 - message: 'these ports must differ: rpcPort (default 8020), httpPort (default 9870), grpcPort (default 8022)'
                   rule: '(has(self.rpcPort) ? self.rpcPort : 8020) != (has(self.httpPort) ? self.httpPort : 9870) && (has(self.rpcPort) ? self.rpcPort : 8020) != (has(self.grpcPort) ? self.grpcPort : 8022) && (has(self.httpPort) ? self.httpPort : 9870) != (has(self.grpcPort) ? self.grpcPort : 8022)'
+              paused:
+                default: false
+                description: Keeps the operator from changing anything. It still reports the status.
+                type: boolean
               replication:
                 description: How many copies each block has, unless its writer says otherwise. Defaults to 3, or to the number of DataNodes if there are fewer.
                 format: int32
@@ -334,8 +338,20 @@ spec:
                 - fieldPath: .storageClassName
                   message: a volume cannot change its class
                   rule: '(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))'
+              stopped:
+                default: false
+                description: Stops every pod and keeps everything else, the volumes above all.
+                type: boolean
+              superuser:
+                description: The user whom no permission stops, with a token in the Secret `<name>-hdfs-superuser`. Defaults to `hdfs`.
+                maxLength: 32
+                pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                type: string
+                x-kubernetes-validations:
+                - message: hadoop and yarn must stay ordinary users
+                  rule: self != 'hadoop' && self != 'yarn'
               users:
-                description: Users besides `hadoop`, the default one, and `hdfs`, the superuser. Each gets a home directory, and a token in the Secret `<name>-hdfs-user-<user>`. Removing a user revokes the token and keeps the files.
+                description: Users besides the superuser and `hadoop`, the default one. Each gets a home directory, and a token in the Secret `<name>-hdfs-user-<user>`. Removing a user revokes the token and keeps the files.
                 items:
                   description: A user of the file system and of its YARN clusters.
                   properties:
@@ -442,7 +458,7 @@ spec:
                 description: The space that blocks take, rounded.
                 type: string
               warnings:
-                description: Parts of the spec that have no effect, such as misspelt properties.
+                description: Parts of the spec that have no effect, such as misspelt properties or a size that the volumes cannot grow to.
                 items:
                   type: string
                 type: array

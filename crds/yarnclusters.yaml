@@ -144,6 +144,9 @@ spec:
                     - message: jobs cannot run as hdfs or yarn, the daemons' own users
                       rule: '!(''hdfs'' in self) && !(''yarn'' in self)'
                 type: object
+              networkPolicy:
+                description: 'Whether a NetworkPolicy admits to NodeManagers and task pods only Howdah''s pods and those labelled `howdah.dev/client: "true"`. Their HTTP port stays open. Defaults to true.'
+                type: boolean
               nodeManagers:
                 default:
                   replicas: 2
@@ -224,6 +227,46 @@ spec:
                 x-kubernetes-validations:
                 - message: 'these ports must differ: ipcPort (default 8041), httpPort (default 8042), shufflePort (default 13562)'
                   rule: '(has(self.ipcPort) ? self.ipcPort : 8041) != (has(self.httpPort) ? self.httpPort : 8042) && (has(self.ipcPort) ? self.ipcPort : 8041) != (has(self.shufflePort) ? self.shufflePort : 13562) && (has(self.httpPort) ? self.httpPort : 8042) != (has(self.shufflePort) ? self.shufflePort : 13562)'
+              paused:
+                default: false
+                description: Keeps the operator from changing anything. It still reports the status.
+                type: boolean
+              queues:
+                description: The scheduler's queues, which share the standing NodeManagers. Without any there is one, `default`.
+                items:
+                  description: A share of the standing NodeManagers.
+                  properties:
+                    capacity:
+                      description: The percentage that the queue is guaranteed. Queues without one share what is left.
+                      format: int32
+                      maximum: 100
+                      minimum: 0
+                      type: integer
+                    maximumCapacity:
+                      description: The percentage that it may use when others are idle. Defaults to 100.
+                      format: int32
+                      maximum: 100
+                      minimum: 1
+                      type: integer
+                    name:
+                      description: The name that jobs ask for.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][-_A-Za-z0-9]*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: capacity must not exceed maximumCapacity
+                    rule: '!has(self.capacity) || !has(self.maximumCapacity) || self.capacity <= self.maximumCapacity'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: the capacities add up to more than 100
+                  rule: 'self.map(queue, has(queue.capacity) ? queue.capacity : 0).sum() <= 100'
               resourceManager:
                 default: {}
                 description: The ResourceManager, which schedules all work.
@@ -292,6 +335,10 @@ spec:
                 x-kubernetes-validations:
                 - message: 'these ports must differ: clientPort (default 8032), schedulerPort (default 8030), trackerPort (default 8031), httpPort (default 8088)'
                   rule: '(has(self.clientPort) ? self.clientPort : 8032) != (has(self.schedulerPort) ? self.schedulerPort : 8030) && (has(self.clientPort) ? self.clientPort : 8032) != (has(self.trackerPort) ? self.trackerPort : 8031) && (has(self.clientPort) ? self.clientPort : 8032) != (has(self.httpPort) ? self.httpPort : 8088) && (has(self.schedulerPort) ? self.schedulerPort : 8030) != (has(self.trackerPort) ? self.trackerPort : 8031) && (has(self.schedulerPort) ? self.schedulerPort : 8030) != (has(self.httpPort) ? self.httpPort : 8088) && (has(self.trackerPort) ? self.trackerPort : 8031) != (has(self.httpPort) ? self.httpPort : 8088)'
+              stopped:
+                default: false
+                description: Stops every pod and keeps everything else.
+                type: boolean
             required:
             - hdfsRef
             type: object
@@ -352,6 +399,12 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              queues:
+                additionalProperties:
+                  format: int64
+                  type: integer
+                description: The same, by queue.
+                type: object
               runningApplications:
                 description: Applications that have not ended.
                 format: int64

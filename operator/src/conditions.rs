@@ -9,6 +9,9 @@ use k8s_openapi::jiff::Timestamp;
 /// A status must stay small whatever a task wrote to its standard error.
 const MAX_MESSAGE_BYTES: usize = 4096;
 
+/// The warning of a cluster that is paused.
+pub const PAUSED: &str = "spec.paused is true, so no change to the spec is applied";
+
 /// Whether a condition holds, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -24,6 +27,11 @@ impl Verdict {
 
     pub fn no(reason: &'static str, message: impl AsRef<str>) -> Self {
         Self { holds: false, reason, message: abridge(message.as_ref().trim(), MAX_MESSAGE_BYTES) }
+    }
+
+    /// The verdict on a cluster that has no pods because it is told so.
+    pub fn stopped() -> Self {
+        Self::no("Stopped", "The cluster is stopped: set spec.stopped to false to start it")
     }
 
     /// The condition of `type_`, which keeps its time from `previous` unless its status changes.

@@ -34,6 +34,9 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, create, patch, delete]
   # Claims are grown, and never deleted.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]

@@ -22,14 +22,17 @@ spec: {hdfsRef: local, nodeManagers: {replicas: 1}}
 ";
 
 /// Fields, at any depth of a spec, that describe pods, volumes or Services.
-const KUBERNETES_FIELDS: [&str; 10] = [
+const KUBERNETES_FIELDS: [&str; 13] = [
     "claims",
     "hostname",
     "hostnames",
     "image",
+    "networkPolicy",
+    "paused",
     "podTemplate",
     "scratch",
     "secrets",
+    "stopped",
     "storage",
     "storageClassName",
     "ttlSecondsAfterFinished",

@@ -6,7 +6,7 @@ use howdah_config::Configuration;
 use howdah_hadoop_wire::token::Credentials;
 use howdah_resources::render::site_files;
 use k8s_openapi::ByteString;
-use k8s_openapi::api::{apps, batch, core, policy};
+use k8s_openapi::api::{apps, batch, core, networking, policy};
 use kube::api::ApiResource;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -22,6 +22,7 @@ pub enum Kind {
     Secret,
     ConfigMap,
     PodDisruptionBudget,
+    NetworkPolicy,
     StatefulSet,
     Job,
 }
@@ -33,6 +34,7 @@ impl Kind {
             Self::Secret => ApiResource::erase::<core::v1::Secret>(&()),
             Self::ConfigMap => ApiResource::erase::<core::v1::ConfigMap>(&()),
             Self::PodDisruptionBudget => ApiResource::erase::<policy::v1::PodDisruptionBudget>(&()),
+            Self::NetworkPolicy => ApiResource::erase::<networking::v1::NetworkPolicy>(&()),
             Self::StatefulSet => ApiResource::erase::<apps::v1::StatefulSet>(&()),
             Self::Job => ApiResource::erase::<batch::v1::Job>(&()),
         }

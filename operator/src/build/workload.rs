@@ -23,7 +23,16 @@ pub const DATA_DIR: &str = "/var/lib/howdah/data";
 pub const REVISION: &str = "howdah.dev/revision";
 /// The file with a pod's certificate and key.
 pub const IDENTITY: &str = "identity.pem";
+/// The label of the pods that run users' code, which names their YarnCluster.
+pub const WORKER_OF: &str = "howdah.dev/worker-of";
 const CREDENTIALS_DIR: &str = "/etc/howdah/credentials";
+
+/// Takes the pods out of a cluster's objects.
+pub fn stop(objects: &mut [Object]) {
+    for set in objects.iter_mut().filter(|object| object.kind == Kind::StatefulSet) {
+        set.json["spec"]["replicas"] = json!(0);
+    }
+}
 
 /// What a role's pods write to.
 pub enum Disk<'a> {
@@ -132,6 +141,9 @@ impl Workload<'_> {
         let mut own_labels = template["metadata"]["labels"].clone();
         if let Some(hostname) = &self.hostname {
             own_labels[HOST] = json!(hostname);
+        }
+        if component.runs_user_code() {
+            own_labels[WORKER_OF] = json!(owner.name);
         }
         if let Some(first) = self.hostnames.first() {
             own_labels[HOST_LIST] = json!(first);

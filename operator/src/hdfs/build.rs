@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use howdah_config::keys::{datanode, node};
-use howdah_identity::{DEFAULT_USER, SUPERUSER};
+use howdah_identity::DEFAULT_USER;
 use howdah_resources::render::Hdfs;
 use howdah_resources::{HdfsCluster, port};
 use serde_json::json;
 
 use crate::Options;
 use crate::build::{
-    Component, DATA_DIR, Disk, Hosts, Kind, Namespace, Object, Owner, Port, Workload,
+    Component, DATA_DIR, Disk, Hosts, Kind, Namespace, Object, Owner, Port, Workload, stop,
 };
 use crate::error::Result;
 use crate::keys::Keys;
@@ -47,6 +47,9 @@ pub fn objects(
     }
     objects.extend(hosts.services(&owner));
     objects.push(disruption_budget(&owner));
+    if cluster.spec.stopped {
+        stop(&mut objects);
+    }
     Ok(objects)
 }
 
@@ -107,7 +110,8 @@ fn data_nodes<'a>(hdfs: &'a Hdfs, network: &mut Namespace) -> Workload<'a> {
 fn clients(owner: &Owner, hdfs: &Hdfs, keys: &Keys) -> Result<Vec<Object>> {
     let client = format!("{}-hdfs-client", owner.name);
     let mut objects = vec![Object::conf_dir(owner, &client, &hdfs.client())];
-    let built_in = [(client, DEFAULT_USER), (format!("{}-hdfs-superuser", owner.name), SUPERUSER)];
+    let built_in =
+        [(client, DEFAULT_USER), (format!("{}-hdfs-superuser", owner.name), hdfs.spec.superuser())];
     let declared = hdfs
         .spec
         .users

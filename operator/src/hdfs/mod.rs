@@ -12,7 +12,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::runtime::controller::Action;
 
 use crate::build::{Component, Kind, Object, Owner};
-use crate::conditions::{Verdict, recheck_after};
+use crate::conditions::{PAUSED, Verdict, recheck_after};
 use crate::context::Context;
 use crate::daemons;
 use crate::error::Result;
@@ -61,18 +61,28 @@ async fn converge(
     let report = ask_name_node(context, &owner, &hdfs, &fetched.keys).await?;
     fetched.keys.formatted |=
         report.as_ref().is_ok_and(|report| report.cluster_id == fetched.keys.cluster_id);
-    fetched.save_keys(&owner, context).await?;
+
     if let Ok(report) = &report {
         status::record(status, report);
     }
 
     let objects = build::objects(cluster, &hdfs, &fetched.keys, &fetched.issued, &context.options)?;
+    if cluster.spec.paused {
+        status.warnings.push(PAUSED.to_owned());
+        return Ok(status::verdict(&cluster.spec, &report));
+    }
+    fetched.save_keys(&owner, context).await?;
     apply(context, &owner, &objects).await?;
     status.address =
         Some(format!("hdfs://{}:{}", cluster.name_node_hostname(), hdfs.name_node_ports.rpc));
     status.cluster_id = Some(fetched.keys.cluster_id.clone());
-    volumes::grow(context, &owner, &cluster.spec, &fetched.claims).await?;
+    // A class that cannot grow its volumes does not stop the file system from serving.
+    let not_grown = volumes::grow(context, &owner, &cluster.spec, &fetched.claims).await.err();
+    status.warnings.extend(not_grown.map(|error| error.to_string()));
 
+    if cluster.spec.stopped {
+        return Ok(Verdict::stopped());
+    }
     let rollout = Rollout::observe(context, &owner, &COMPONENTS, &objects).await;
     Ok(rollout.verdict(status::verdict(&cluster.spec, &report)))
 }

@@ -58,7 +58,7 @@ pub fn conclude(
     status.observed_generation = cluster.metadata.generation;
     status.conditions =
         vec![verdict.condition(Condition::READY, previous, cluster.metadata.generation, now)];
-    status.warnings = render::warnings(&cluster.spec.config);
+    status.warnings.extend(render::warnings(&cluster.spec.config));
 }
 
 /// A size to about two digits, so that the status does not change with every write.

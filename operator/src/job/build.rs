@@ -12,7 +12,7 @@ use super::Run;
 use crate::Options;
 use crate::build::{
     COMPONENT, CONF_DIR, Component, IDENTITY, INSTANCE, Kind, MANAGED_BY, Namespace, OPERATOR,
-    Object, Owner, SCRATCH_DIR, base_template, instance_conf, overlay, scratch_volume,
+    Object, Owner, SCRATCH_DIR, WORKER_OF, base_template, instance_conf, overlay, scratch_volume,
 };
 use crate::error::{Error, Result};
 use crate::keys::Keys;
@@ -75,7 +75,7 @@ fn template(owner: &Owner, name: &str, pods: &TaskPods, yarn: &Yarn, options: &O
     overlay(&mut template, &scratch_volume(Component::Task, pods.scratch.as_ref()));
     let data_nodes = json!({MANAGED_BY: OPERATOR, INSTANCE: yarn.hdfs.name, COMPONENT: Component::DataNode.as_str()});
     let near = |labels| json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}});
-    let own = json!({"spec": {
+    let own = json!({"metadata": {"labels": {WORKER_OF: yarn.name}}, "spec": {
         "restartPolicy": "Never",
         "affinity": {
             "podAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 20, "podAffinityTerm": near(data_nodes)}]},

@@ -7,9 +7,13 @@ use howdah_config::keys::node;
 use howdah_identity::DEFAULT_USER;
 use howdah_resources::YarnCluster;
 use howdah_resources::render::Yarn;
+use serde_json::json;
 
 use crate::Options;
-use crate::build::{Component, Disk, Hosts, Namespace, Object, Owner, Port, SCRATCH_DIR, Workload};
+use crate::build::{
+    Component, Disk, Hosts, Kind, MANAGED_BY, Namespace, OPERATOR, Object, Owner, Port,
+    SCRATCH_DIR, WORKER_OF, Workload, stop,
+};
 use crate::error::Result;
 use crate::keys::Keys;
 
@@ -35,6 +39,12 @@ pub fn objects(
         objects.extend(workload.objects(options, &owner, keys, issued)?);
     }
     objects.extend(hosts.services(&owner));
+    if cluster.spec.network_policy != Some(false) {
+        objects.push(network_policy(&owner, yarn.node_manager_ports(&mut network).http));
+    }
+    if cluster.spec.stopped {
+        stop(&mut objects);
+    }
     Ok(objects)
 }
 
@@ -76,6 +86,24 @@ fn node_managers<'a>(yarn: &'a Yarn, network: &mut Namespace) -> Workload<'a> {
     }
 }
 
+pub fn network_policy_name(owner: &Owner) -> String {
+    format!("{}-yarn-workers", owner.name)
+}
+
+/// Stock application masters listen on ports that check no credentials.
+fn network_policy(owner: &Owner, http_port: u16) -> Object {
+    let pods = |label: &str, value: &str| json!({"matchLabels": {label: value}});
+    let spec = json!({
+        "podSelector": pods(WORKER_OF, &owner.name),
+        "policyTypes": ["Ingress"],
+        "ingress": [
+            {"from": [{"podSelector": pods(MANAGED_BY, OPERATOR)}, {"podSelector": pods("howdah.dev/client", "true")}]},
+            {"ports": [{"port": http_port, "protocol": "TCP"}]},
+        ],
+    });
+    Object::new(Kind::NetworkPolicy, owner.metadata(&network_policy_name(owner)), "spec", spec)
+}
+
 fn clients(owner: &Owner, yarn: &Yarn, keys: &Keys) -> Result<Vec<Object>> {
     let name = format!("{}-yarn-client", owner.name);
     let token = keys.users.token(DEFAULT_USER, &keys.signing_key)?;
@@ -88,10 +116,8 @@ fn clients(owner: &Owner, yarn: &Yarn, keys: &Keys) -> Result<Vec<Object>> {
 #[cfg(test)]
 mod tests {
     use howdah_resources::render::Hdfs;
-    use serde_json::json;
 
     use super::*;
-    use crate::build::Kind;
     use crate::testing::{self, find};
 
     #[test]

@@ -11,8 +11,8 @@ use howdah_resources::{
 use k8s_openapi::jiff::Timestamp;
 use kube::runtime::controller::Action;
 
-use crate::build::{Component, Owner};
-use crate::conditions::{Verdict, recheck_after};
+use crate::build::{Component, Kind, Object, Owner};
+use crate::conditions::{PAUSED, Verdict, recheck_after};
 use crate::context::Context;
 use crate::daemons;
 use crate::error::Result;
@@ -72,8 +72,12 @@ async fn converge(
         [context.issued(owner, components[0]).await?, context.issued(owner, components[1]).await?];
 
     let objects = build::objects(cluster, &yarn, &keys, &issued, &context.options)?;
-    context.applier.apply_all(owner, objects.clone()).await?;
-    context.applier.prune_services(owner, &objects).await?;
+    if !cluster.spec.paused {
+        apply(cluster, owner, &objects, context).await?;
+        if cluster.spec.stopped {
+            return Ok(Verdict::stopped());
+        }
+    }
 
     let mut report = Err("its pod is not running yet".to_owned());
     if let Some(mut client) =
@@ -87,6 +91,11 @@ async fn converge(
                 i64::from(report.applications_accepted) + i64::from(report.applications_running);
             (status.live_node_managers, status.running_applications) =
                 (Some(report.node_managers.into()), Some(unfinished));
+            status.queues = report
+                .queues
+                .iter()
+                .map(|queue| (queue.name.clone(), queue.applications.into()))
+                .collect();
             if unfinished > 0 {
                 orphans::kill(context, owner, &mut client).await;
             }
@@ -94,6 +103,22 @@ async fn converge(
     }
     let rollout = Rollout::observe(context, owner, &components, &objects).await;
     Ok(rollout.verdict(verdict(&cluster.spec, &hdfs, &report)))
+}
+
+async fn apply(
+    cluster: &YarnCluster,
+    owner: &Owner,
+    objects: &[Object],
+    context: &Context,
+) -> Result<()> {
+    context.applier.apply_all(owner, objects.to_vec()).await?;
+    if cluster.spec.network_policy == Some(false) {
+        context
+            .applier
+            .delete(owner, Kind::NetworkPolicy, &build::network_policy_name(owner))
+            .await?;
+    }
+    context.applier.prune_services(owner, objects).await
 }
 
 fn waiting_for(hdfs: &HdfsCluster) -> Verdict {
@@ -135,6 +160,9 @@ fn verdict(
 
 fn warnings(spec: &YarnClusterSpec) -> Vec<String> {
     let mut warnings = render::warnings(&spec.config);
+    if spec.paused {
+        warnings.push(PAUSED.to_owned());
+    }
     if spec.history_server.is_some() {
         warnings.push(
             "spec.historyServer has no effect: this version of Howdah runs no history server"

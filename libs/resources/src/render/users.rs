@@ -1,14 +1,18 @@
 //! The users that specs declare.
 
+use howdah_config::keys::hdfs::SUPERGROUP;
 use howdah_identity::{DEFAULT_USER, SUPERUSER, UserDirectory, YARN_USER};
 
+use super::accepted;
 use crate::{HdfsClusterSpec, MapReduceJobSpec, Violation, YarnClusterSpec};
 
 /// Makes `directory` list the spec's users and the built-in ones. Those who stay keep their tokens.
 pub fn update_users(spec: &HdfsClusterSpec, directory: &mut UserDirectory) {
-    let built_in = [SUPERUSER, DEFAULT_USER, YARN_USER];
+    let built_in = [SUPERUSER, DEFAULT_USER, YARN_USER, spec.superuser()];
     directory
         .retain(|name| built_in.contains(&name) || spec.users.iter().any(|user| user.name == name));
+    spec.superuser().clone_into(&mut directory.superuser);
+    directory.put(spec.superuser(), vec![supergroup(spec)]);
     directory.put(DEFAULT_USER, vec![DEFAULT_USER.to_owned()]);
     for user in &spec.users {
         let others = user.groups.iter().filter(|group| **group != user.name);
@@ -29,21 +33,22 @@ pub fn job_user<'a>(
         .users
         .as_ref()
         .map_or(name == DEFAULT_USER, |open| open.iter().any(|user| user == name));
+    let supergroup = supergroup(hdfs);
     let problem = if !is_open {
         format!("{name} is not in spec.jobs.users of YarnCluster {}", job.yarn_ref)
     } else if declared.is_none() && name != DEFAULT_USER {
         format!("{name} is not in spec.users of HdfsCluster {}", yarn.hdfs_ref)
-    } else if declared.is_some_and(|user| user.groups.iter().any(|group| group == supergroup(hdfs)))
+    } else if name == hdfs.superuser()
+        || name == supergroup
+        || declared.is_some_and(|user| user.groups.contains(&supergroup))
     {
-        format!("{name} is in the superusers' group, and no job runs as a superuser")
+        format!("{name} is a superuser, and no job runs as one")
     } else {
         return Ok(name);
     };
     Err(Violation::new("spec.user", problem))
 }
 
-fn supergroup(hdfs: &HdfsClusterSpec) -> &str {
-    hdfs.config
-        .get(howdah_config::keys::hdfs::SUPERGROUP.name)
-        .map_or("supergroup", |group| group.trim())
+fn supergroup(hdfs: &HdfsClusterSpec) -> String {
+    accepted(&hdfs.config).get(SUPERGROUP).unwrap_or_default()
 }

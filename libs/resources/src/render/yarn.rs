@@ -100,9 +100,19 @@ impl Yarn {
 
     /// The ResourceManager's configuration. Its state is in HDFS, apart from other clusters'.
     pub fn resource_manager(&self) -> Configuration {
+        let mut conf = self.client();
+        if !self.spec.queues.is_empty() {
+            let names: Vec<_> = self.spec.queues.iter().map(|queue| queue.name.as_str()).collect();
+            conf.set(yarn::QUEUES, names.join(","));
+        }
+        for queue in &self.spec.queues {
+            let shares =
+                [("capacity", queue.capacity), ("maximum-capacity", queue.maximum_capacity)];
+            let key = |what| format!("{}.{}.{what}", yarn::QUEUE_SHARE.name, queue.name);
+            conf.extend(shares.into_iter().filter_map(|(what, share)| Some((key(what), share?))));
+        }
         let entries: Vec<_> = self.credentials(&Token::default()).tokens.into_keys().collect();
-        self.client()
-            .with(yarn::JOB_TOKEN_SERVICES, entries.join(","))
+        conf.with(yarn::JOB_TOKEN_SERVICES, entries.join(","))
             .with(yarn::RM_STATE_STORE, format!("/user/{YARN_USER}/rmstore/{}", self.name))
     }
 

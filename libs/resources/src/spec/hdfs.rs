@@ -56,7 +56,14 @@ pub struct HdfsClusterSpec {
     /// Simple, any caller is believed, as in Hadoop without Kerberos.
     #[serde(default)]
     pub authentication: Authentication,
-    /// Users besides `hadoop`, the default one, and `hdfs`, the superuser. Each gets a home
+    /// The user whom no permission stops, with a token in the Secret `<name>-hdfs-superuser`.
+    /// Defaults to `hdfs`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 32), regex(pattern = ACCOUNT_NAME), extend("x-kubernetes-validations" = [
+        rule("self != 'hadoop' && self != 'yarn'", "hadoop and yarn must stay ordinary users"),
+    ]))]
+    pub superuser: Option<String>,
+    /// Users besides the superuser and `hadoop`, the default one. Each gets a home
     /// directory, and a token in the Secret `<name>-hdfs-user-<user>`. Removing a user revokes the
     /// token and keeps the files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -67,9 +74,20 @@ pub struct HdfsClusterSpec {
     #[serde(default, skip_serializing_if = "Properties::is_empty")]
     #[schemars(extend("maxProperties" = 1024))]
     pub config: Properties,
+    /// Stops every pod and keeps everything else, the volumes above all.
+    #[serde(default)]
+    pub stopped: bool,
+    /// Keeps the operator from changing anything. It still reports the status.
+    #[serde(default)]
+    pub paused: bool,
 }
 
 impl HdfsClusterSpec {
+    /// The superuser's name.
+    pub fn superuser(&self) -> &str {
+        self.superuser.as_deref().unwrap_or(howdah_identity::SUPERUSER)
+    }
+
     /// The default number of copies of a block.
     pub fn replication(&self) -> u16 {
         self.replication.unwrap_or(self.data_nodes.replicas().min(3))
@@ -240,7 +258,8 @@ pub struct HdfsClusterStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
-    /// Parts of the spec that have no effect, such as misspelt properties.
+    /// Parts of the spec that have no effect, such as misspelt properties or a size that the
+    /// volumes cannot grow to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// The file system's address within the namespace.

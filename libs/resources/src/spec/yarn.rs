@@ -1,5 +1,7 @@
 //! The `YarnCluster` resource.
 
+use std::collections::BTreeMap;
+
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,11 +55,29 @@ pub struct YarnClusterSpec {
     /// What those who may create MapReduceJobs can use through them.
     #[serde(default)]
     pub jobs: JobPolicy,
+    /// The scheduler's queues, which share the standing NodeManagers. Without any there is one,
+    /// `default`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    #[schemars(extend("x-kubernetes-validations" = [
+        rule("self.map(queue, has(queue.capacity) ? queue.capacity : 0).sum() <= 100", "the capacities add up to more than 100"),
+    ]))]
+    pub queues: Vec<Queue>,
+    /// Whether a NetworkPolicy admits to NodeManagers and task pods only Howdah's pods and those
+    /// labelled `howdah.dev/client: "true"`. Their HTTP port stays open. Defaults to true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network_policy: Option<bool>,
     /// Hadoop properties, by Hadoop's names. Those that have no effect are listed in
     /// `status.warnings`.
     #[serde(default, skip_serializing_if = "Properties::is_empty")]
     #[schemars(extend("maxProperties" = 1024))]
     pub config: Properties,
+    /// Stops every pod and keeps everything else.
+    #[serde(default)]
+    pub stopped: bool,
+    /// Keeps the operator from changing anything. It still reports the status.
+    #[serde(default)]
+    pub paused: bool,
 }
 
 /// The ResourceManager's settings.
@@ -170,6 +190,27 @@ impl NodeManagers {
     }
 }
 
+/// A share of the standing NodeManagers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "!has(self.capacity) || !has(self.maximumCapacity) || self.capacity <= self.maximumCapacity",
+    "capacity must not exceed maximumCapacity",
+)]))]
+pub struct Queue {
+    /// The name that jobs ask for.
+    #[schemars(length(max = 63), regex(pattern = "^[A-Za-z0-9][-_A-Za-z0-9]*$"))]
+    pub name: String,
+    /// The percentage that the queue is guaranteed. Queues without one share what is left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 100))]
+    pub capacity: Option<u8>,
+    /// The percentage that it may use when others are idle. Defaults to 100.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 100))]
+    pub maximum_capacity: Option<u8>,
+}
+
 /// What a cluster opens to jobs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -217,4 +258,7 @@ pub struct YarnClusterStatus {
     /// Applications that have not ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub running_applications: Option<i64>,
+    /// The same, by queue.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub queues: BTreeMap<String, i64>,
 }

@@ -82,6 +82,11 @@ fn an_invalid_spec_is_refused_by_field() {
         ("YarnCluster", "{}", "spec.hdfsRef: is required"),
         (
             "YarnCluster",
+            "{hdfsRef: a, queues: [{name: a, capacity: 70}, {name: b, capacity: 40}]}",
+            "spec.queues: the capacities add up",
+        ),
+        (
+            "YarnCluster",
             "{hdfsRef: a, jobs: {users: [hdfs]}}",
             "spec.jobs.users: jobs cannot run as",
         ),

@@ -98,6 +98,35 @@ fn properties_land_in_the_file_that_follows_their_default() {
 }
 
 #[test]
+fn queues_become_the_capacity_schedulers_properties() {
+    let conf =
+        placed("{}", "{hdfsRef: demo, queues: [{name: etl, capacity: 70}, {name: default}]}")
+            .resource_manager();
+    assert_eq!(conf.raw("yarn.scheduler.capacity.root.queues"), Some("etl,default"));
+    assert_eq!(conf.raw("yarn.scheduler.capacity.root.etl.capacity"), Some("70"));
+}
+
+#[test]
+fn no_job_runs_as_a_superuser_however_that_is_declared() {
+    for hdfs in [
+        "{superuser: ann, users: [{name: ann}]}",
+        "{users: [{name: ann}], config: {dfs.permissions.supergroup: ann}}",
+        "{users: [{name: ann, groups: [wheel]}], config: {dfs.permissions.superusergroup: wheel}}",
+    ] {
+        let clusters = manifests(hdfs, "{hdfsRef: demo, jobs: {users: [ann]}}");
+        let job =
+            howdah_resources::MapReduceJobSpec { user: Some("ann".into()), ..Default::default() };
+        let refusal = render::job_user(
+            &job,
+            &clusters.yarn_clusters[0].spec,
+            &clusters.hdfs_clusters[0].spec,
+        )
+        .unwrap_err();
+        assert!(refusal.message.contains("superuser"), "{hdfs}");
+    }
+}
+
+#[test]
 fn a_node_manager_offers_less_memory_than_its_pod_has() {
     let yarn = placed(
         "{}",
