@@ -1,13 +1,14 @@
 //! The NodeManager: it runs containers, serves their map output and stores their logs.
 //!
 //! `link` takes the ResourceManager's orders to `node`, which keeps the books. Each `container` is
-//! a task of its own, within an `application`. `shuffle` serves reducers, and `aggregation` moves
-//! logs to HDFS. A task pod runs this same code, bound to one run.
+//! a task of its own, within an `application`. `hadoop` serves Hadoop's masters, `shuffle` serves
+//! reducers, and `aggregation` moves logs to HDFS. A task pod runs this same code, bound to one run.
 
 mod aggregation;
 mod application;
 mod container;
 mod error;
+mod hadoop;
 mod link;
 mod metrics;
 mod node;
@@ -22,6 +23,7 @@ use std::time::Duration;
 pub use error::{Error, FileError};
 use howdah_cluster_rpc::Tls;
 use howdah_config::{Configuration, keys};
+use howdah_hadoop_wire::ipc::{self, Authentication};
 use howdah_identity::Role;
 use howdah_platform::net::listen;
 use metrics::Metrics;
@@ -108,6 +110,9 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     let routes = howdah_web::probes(ready, node.metrics.registry());
     servers.spawn(howdah_web::serve(http, routes, leaving.clone()));
     servers.spawn(shuffle::serve(shuffle, node.clone()));
+    let for_masters = Arc::new(hadoop::Containers(node.clone()));
+    let authentication = Authentication::Token(for_masters.clone());
+    servers.spawn(ipc::serve(containers, for_masters, authentication, leaving.clone()));
     let link = link::keep_attached(node.clone(), channel, leaving.clone(), run_over.clone());
     let link = tokio::spawn(link);
     Ok(Handle { http_address, shuffle_address, node, link, servers, leaving, run_over })

@@ -35,6 +35,11 @@ pub struct Node {
     endings: TaskTracker,
 }
 
+pub enum Status {
+    Running,
+    Ended(Completion),
+}
+
 #[derive(Default)]
 struct State {
     applications: BTreeMap<ApplicationId, Entry>,
@@ -150,14 +155,22 @@ impl Node {
         entry.application.containers.spawn(run);
     }
 
-    /// Starts an admitted container. Says whether there is one, though it may have started before.
-    pub fn launch(&self, id: ContainerId, spec: LaunchSpec) -> bool {
-        let mut state = self.state.lock();
-        let Some(running) = state.running(id) else { return false };
-        if let Some(launch) = running.launch.take() {
+    /// Starts an admitted container, unless it has been started.
+    pub fn launch(&self, id: ContainerId, spec: LaunchSpec) {
+        if let Some(launch) =
+            self.state.lock().running(id).and_then(|running| running.launch.take())
+        {
             let _ = launch.send(spec);
         }
-        true
+    }
+
+    /// `None` if the container was never admitted.
+    pub fn status(&self, id: ContainerId) -> Option<Status> {
+        let state = self.state.lock();
+        let entry = state.applications.get(&id.application)?;
+        let ended =
+            || entry.completed.iter().rfind(|ended| ended.id == id).cloned().map(Status::Ended);
+        entry.running.get(&id).map(|_| Status::Running).or_else(ended)
     }
 
     /// Stops a container, if it has not ended. Its completion will have this exit status.

@@ -11,7 +11,8 @@ use howdah_cluster_rpc::yarn::NodeAddress;
 use howdah_config::keys::{node, yarn};
 use howdah_config::{Configuration, Dirs, Key};
 use howdah_platform::session::machine_memory_bytes;
-use howdah_yarn::Resource;
+use howdah_yarn::launch::PARENT_TAG;
+use howdah_yarn::{Resource, environment};
 
 use crate::error::{At, Error, FileError};
 use crate::scratch;
@@ -128,5 +129,8 @@ fn client_conf(conf: &Configuration) -> Configuration {
     for key in [node::TLS_IDENTITY_FILE, node::SIGNING_KEY_FILE, node::USERS_FILE] {
         client.unset(key);
     }
+    let parent = format!("{PARENT_TAG}${{env.{}}}", environment::CONTAINER_ID);
+    let tags = conf.raw(yarn::JOB_TAGS).into_iter().chain([parent.as_str()]);
+    client.set(yarn::JOB_TAGS, tags.collect::<Vec<_>>().join(","));
     client
 }

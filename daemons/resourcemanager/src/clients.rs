@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use howdah_cluster_rpc::yarn::{ApplicationReport, SubmitRequest};
+use howdah_config::Authentication;
 use howdah_hadoop_wire::token::Credentials;
 use howdah_identity::{Bearer, YARN_USER};
-use howdah_yarn::ApplicationId;
+use howdah_yarn::launch::PARENT_TAG;
+use howdah_yarn::{ApplicationId, ContainerId};
 
 use crate::error::Refusal;
 use crate::manager::Manager;
@@ -16,6 +18,16 @@ use crate::scheduler::Scheduler;
 pub enum Client {
     Operator,
     User(Bearer),
+}
+
+impl Client {
+    /// The application whose job token it has shown.
+    pub fn application(&self) -> Option<ApplicationId> {
+        match self {
+            Self::User(bearer) => bearer.application.as_ref()?.parse().ok(),
+            Self::Operator => None,
+        }
+    }
 }
 
 impl Manager {
@@ -66,10 +78,12 @@ impl Manager {
         if let Some(master) = request.master.as_mut().filter(|m| !m.credentials.is_empty()) {
             master.credentials = self.without_own_tokens(&master.credentials)?;
         }
-        let parent = match client {
-            Client::User(Bearer { application: Some(parent), .. }) => Some(parent.parse()?),
-            _ => None,
-        };
+        // Under simple authentication no token says which job calls, so its word is taken.
+        let tags =
+            request.tags.iter().filter(|_| self.authenticator.mode() == Authentication::Simple);
+        let mut named =
+            tags.filter_map(|tag| tag.strip_prefix(PARENT_TAG)?.parse::<ContainerId>().ok());
+        let parent = client.application().or(named.next().map(|container| container.application));
         let id = self.update(|scheduler| scheduler.submit(id, request, parent))?;
         self.wait_for(id, |scheduler| scheduler.is_saved(id).then_some(id)).await
     }

@@ -2,11 +2,13 @@
 
 use howdah_cluster_rpc::hdfs::job_token_service_client::JobTokenServiceClient;
 use howdah_cluster_rpc::hdfs::{IssueJobTokenRequest, RevokeJobTokenRequest};
+use howdah_cluster_rpc::yarn::LaunchSpec;
 use howdah_cluster_rpc::{Tls, describe, is_transient};
 use howdah_config::{Authentication, Configuration, keys};
 use howdah_hadoop_wire::token::{Credentials, Token};
 use howdah_identity::{Role, SigningKey};
-use howdah_yarn::ApplicationId;
+use howdah_yarn::{ApplicationId, ContainerId};
+use howdah_yarn_wire::tokens::{RESOURCE_MANAGER_KIND, master_token};
 use tonic::transport::Channel;
 
 use crate::{Error, retry};
@@ -47,6 +49,19 @@ impl JobTokens {
         }
         credentials.add(token);
         credentials
+    }
+
+    /// Gives one of Hadoop's masters the token with which it calls the ResourceManager.
+    pub fn complete(&self, id: ContainerId, mut spec: LaunchSpec) -> LaunchSpec {
+        if id.is_master() && spec.hadoop_script {
+            let secret = self.secret(id.application);
+            let mut credentials = Credentials::from_bytes(&spec.credentials).unwrap_or_default();
+            // The client may itself be a master, and have shipped its own.
+            credentials.tokens.retain(|_, token| token.kind != RESOURCE_MANAGER_KIND);
+            credentials.add(master_token(RESOURCE_MANAGER_KIND, id.attempt_id(), &secret));
+            spec.credentials = credentials.to_bytes();
+        }
+        spec
     }
 
     /// Has the NameNode accept the application's token. The error is the NameNode's refusal.

@@ -1,12 +1,14 @@
 //! The ResourceManager: it takes applications, and gives them containers on NodeManagers.
 //!
 //! `scheduler` makes every decision, and does no I/O. `manager` locks it and carries out its
-//! effects, through `store` (state in HDFS) and `job_tokens`. `grpc` connects clients, masters and
-//! nodes to it, and `clients` says what a client may do.
+//! effects, through `store` and `shared_dirs` (in HDFS) and `job_tokens`. `grpc` connects nodes and
+//! native clients and masters to it, and `hadoop` connects Hadoop's own. `clients` says what a client
+//! may do, through either.
 
 mod clients;
 mod error;
 mod grpc;
+mod hadoop;
 mod job_tokens;
 mod manager;
 mod metrics;
@@ -14,6 +16,7 @@ mod record_format;
 mod retry;
 mod scheduler;
 mod settings;
+mod shared_dirs;
 mod store;
 
 use std::net::SocketAddr;
@@ -29,6 +32,7 @@ use howdah_platform::net::listen;
 use job_tokens::JobTokens;
 use manager::Manager;
 use scheduler::Scheduler;
+use shared_dirs::SharedDirs;
 use store::Store;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -71,9 +75,12 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     let file_systems = FileSystems::with_identity(&conf, Identity::new(YARN_USER, credentials));
     let state_dir = Path::new(&conf.get(keys::yarn::RM_STATE_STORE)?)?;
     let store = Arc::new(Store::new(file_systems.get(&state_dir)?, state_dir));
+    let shared_dirs = SharedDirs::new(&conf, file_systems)?;
 
     let host = conf.get(keys::node::BIND_HOST)?;
     let tracker = listen(&host, conf.get(keys::yarn::RM_TRACKER_ADDRESS)?.port)?;
+    let clients = listen(&host, conf.get(keys::yarn::RM_ADDRESS)?.port)?;
+    let masters = listen(&host, conf.get(keys::yarn::RM_SCHEDULER_ADDRESS)?.port)?;
     let http = listen(&host, conf.get(keys::yarn::RM_HTTP_ADDRESS)?.port)?;
     let stop = CancellationToken::new();
     let mut handle = Handle {
@@ -89,15 +96,21 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     let ready = move || probed.get().map(drop).ok_or_else(|| "waiting for HDFS".to_owned());
     handle.servers.spawn(howdah_web::serve(http, howdah_web::probes(ready, metrics), stop.clone()));
     handle.servers.spawn(async move {
-        let reader = store.clone();
-        let recovery = retry::blocking("read the stored applications", move || reader.recover());
+        let (reader, dirs) = (store.clone(), shared_dirs.clone());
+        let recovery = async {
+            let reading = retry::blocking("read the stored applications", move || reader.recover());
+            tokio::join!(reading, retry::blocking("make jobs' directories", move || dirs.create()))
+                .0
+        };
         let Some((epoch, records)) = stop.run_until_cancelled(recovery).await else { return };
         tracing::info!(applications = records.len(), "the ResourceManager is serving");
         let scheduler = Scheduler::new(policy, epoch, manager::now(), records);
-        let manager = recovered
-            .get_or_init(|| Manager::start(scheduler, authenticator, tokens, store, stop.clone()));
-        let router = grpc::router(server, manager);
-        if let Err(error) = howdah_cluster_rpc::serve(router, tracker, stop).await {
+        let manager =
+            Manager::start(scheduler, authenticator, tokens, store, shared_dirs, stop.clone());
+        let manager = recovered.get_or_init(|| manager);
+        let grpc = howdah_cluster_rpc::serve(grpc::router(server, manager), tracker, stop);
+        if let (Err(error), ()) = tokio::join!(grpc, hadoop::serve_both(manager, clients, masters))
+        {
             tracing::error!(%error, "the gRPC server stopped");
         }
     });

@@ -22,6 +22,7 @@ use crate::retry;
 use crate::scheduler::{
     Command, Effect, Endpoint, Event, NodeKey, Record, Registration, Scheduler,
 };
+use crate::shared_dirs::SharedDirs;
 use crate::store::Store;
 
 /// How many applications' records are written at once.
@@ -32,10 +33,12 @@ pub struct Manager {
     pub authenticator: Authenticator,
     pub tokens: JobTokens,
     store: Arc<Store>,
+    shared_dirs: SharedDirs,
     /// An application's writes all take one lane, which keeps them in order.
     lanes: Vec<UnboundedSender<Write>>,
-    /// A restart retires every remembered application at once.
+    /// A restart archives and retires every remembered application at once.
     retiring: Semaphore,
+    archiving: Semaphore,
     pub stop: CancellationToken,
 }
 
@@ -64,7 +67,7 @@ impl<T> Link<T> {
         (sender, link)
     }
 
-    fn is_current(&self) -> bool {
+    pub fn is_current(&self) -> bool {
         self.sender.strong_count() > 0
     }
 }
@@ -87,13 +90,24 @@ impl Manager {
         authenticator: Authenticator,
         tokens: JobTokens,
         store: Arc<Store>,
+        shared_dirs: SharedDirs,
         stop: CancellationToken,
     ) -> Arc<Self> {
         let (lanes, queues): (_, Vec<_>) = (0..STORE_LANES).map(|_| unbounded_channel()).unzip();
         let (nodes, masters, watchers) = Default::default();
         let state = Mutex::new(State { scheduler, nodes, masters, watchers });
-        let retiring = Semaphore::new(2);
-        let manager = Arc::new(Self { state, authenticator, tokens, store, lanes, retiring, stop });
+        let (retiring, archiving) = (Semaphore::new(2), Semaphore::new(2));
+        let manager = Arc::new(Self {
+            state,
+            authenticator,
+            tokens,
+            store,
+            shared_dirs,
+            lanes,
+            retiring,
+            archiving,
+            stop,
+        });
         for queue in queues {
             manager.spawn(|manager| manager.write_in_order(queue));
         }
@@ -146,6 +160,16 @@ impl Manager {
                 self.spawn(async move |manager| {
                     let _turn = manager.retiring.acquire().await;
                     manager.tokens.revoke(id).await;
+                });
+            }
+            Effect::Archive(id) => {
+                let Some(report) = state.scheduler.report(id).map(Arc::new) else { return };
+                self.spawn(async move |manager| {
+                    let (_turn, dirs) =
+                        (manager.archiving.acquire().await, manager.shared_dirs.clone());
+                    let now = now();
+                    retry::blocking("write a job's history", move || dirs.archive(&report, now))
+                        .await;
                 });
             }
             Effect::After(delay, timer) => self.spawn(async move |manager| {

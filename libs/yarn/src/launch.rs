@@ -8,6 +8,9 @@ pub const MAX_INLINE_BYTES: usize = 8 << 20;
 /// The largest gRPC message, which has room for such a launch spec.
 pub const MAX_MESSAGE_BYTES: usize = 2 * MAX_INLINE_BYTES;
 
+/// Starts the tag of an application that a container submitted. The container's id follows.
+pub const PARENT_TAG: &str = "howdah-parent:";
+
 /// Why a launch spec cannot be run.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidLaunch {

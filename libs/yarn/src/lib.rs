@@ -2,12 +2,13 @@
 //!
 //! [`ApplicationId`] and [`ContainerId`] name things as Hadoop does, and [`Resource`] sizes them.
 //! [`launch`], [`environment`] and [`exit_status`] are a container's contract with its NodeManager.
-//! [`logs`] is what remains of containers afterwards.
+//! [`logs`] and [`history`] are what remains afterwards.
 
 mod completion;
 mod detached;
 pub mod environment;
 pub mod exit_status;
+pub mod history;
 mod ids;
 pub mod launch;
 pub mod logs;

@@ -60,7 +60,12 @@ impl Cluster {
             [yarn::RM_ADDRESS, yarn::RM_SCHEDULER_ADDRESS, yarn::RM_HTTP_ADDRESS]
                 .map(|key| (key, ANY_PORT)),
         );
-        let dirs = [yarn::RM_STATE_STORE, yarn::HISTORY_DIR, yarn::HISTORY_INTERMEDIATE_DIR];
+        let dirs = [
+            yarn::RM_STATE_STORE,
+            yarn::STAGING_DIR,
+            yarn::HISTORY_DIR,
+            yarn::HISTORY_INTERMEDIATE_DIR,
+        ];
         conf.extend(dirs.map(|key| (key, self.path(key.name).display().to_string())));
         let handle = howdah_resourcemanager::start(conf).await.unwrap();
         self.tracker.port = handle.tracker_address.port();
@@ -91,7 +96,7 @@ impl Cluster {
     fn channel(&self, certified: Option<Role>) -> Channel {
         let authority = self.keys.authority();
         let identity = certified.map(|role| authority.issue(role, "test").unwrap());
-        let tls = Tls::new(&authority.certificate_pem(), identity.as_deref());
+        let tls = Tls::new(authority.certificate_pem(), identity.as_deref());
         tls.channel(&self.tracker, Role::ResourceManager).unwrap()
     }
 

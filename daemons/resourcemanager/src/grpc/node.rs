@@ -115,7 +115,7 @@ fn reply(manager: &Manager, command: Command) -> Option<Reply> {
         Command::Launch { id, resource, launch } => Reply::Launch(rpc::LaunchContainer {
             container_id: id.to_string(),
             resource: resource.into(),
-            launch: launch.map(Arc::unwrap_or_clone),
+            launch: launch.map(|spec| manager.tokens.complete(id, Arc::unwrap_or_clone(spec))),
         }),
         Command::Stop { id, exit_status } => {
             Reply::Stop(rpc::StopContainer { container_id: id.to_string(), exit_status })

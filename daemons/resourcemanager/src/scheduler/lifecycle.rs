@@ -48,6 +48,8 @@ impl Scheduler {
         if outcome.is_none() {
             self.unfinished.insert(*id);
             self.effects.push(Effect::IssueToken(*id, request.user.clone()));
+        } else {
+            self.effects.push(Effect::Archive(*id));
         }
         self.applications.insert(*id, application);
     }
@@ -155,13 +157,18 @@ impl Scheduler {
             }
             // The revocation may have overtaken the issue.
             (Ok(()), _) => self.effects.push(Effect::RevokeToken(id)),
-            (Err(cause), _) => self.conclude(id, Verdict::Failed, cause, false),
+            (Err(cause), _) => self.fail(id, cause),
         }
     }
 
     /// Ends an application, unless it has ended.
     pub fn kill(&mut self, id: ApplicationId, diagnostics: String) {
         self.conclude(id, Verdict::Killed, diagnostics, false);
+    }
+
+    /// Fails an application without another attempt, unless it has ended.
+    pub fn fail(&mut self, id: ApplicationId, diagnostics: String) {
+        self.conclude(id, Verdict::Failed, diagnostics, false);
     }
 
     /// The current attempt's master has ended. `blameless` says that it outlived a ResourceManager.
@@ -181,7 +188,7 @@ impl Scheduler {
         } else if completion.exit_status == 0 {
             self.conclude(id, Verdict::Succeeded, String::new(), false);
         } else {
-            self.conclude(id, Verdict::Failed, format!("The application failed: {cause}"), false);
+            self.fail(id, format!("The application failed: {cause}"));
         }
     }
 
@@ -196,7 +203,7 @@ impl Scheduler {
         if record.failures >= record.request.max_attempts
             || record.attempt - record.failures > MAX_LOST_MASTERS
         {
-            return self.conclude(id, Verdict::Failed, cause, false);
+            return self.fail(id, cause);
         }
         record.attempt += 1;
         application.attempt = Attempt::new(Master::Waiting);
@@ -253,6 +260,7 @@ impl Scheduler {
     fn announce_result(&mut self, id: ApplicationId) {
         self.unfinished.remove(&id);
         self.tell_master(id, Event::Finished);
+        self.effects.push(Effect::Archive(id));
         let Some(application) = self.applications.get(&id) else { return };
         let spare = application.spared_master();
         let finish =

@@ -22,17 +22,21 @@ impl Scheduler {
         self.applications.get_mut(&attempt.application).filter(|a| a.is_running(attempt.number))
     }
 
-    /// Attaches a master, whose earlier asks are dropped. One that has reported its result may
-    /// attach again, to learn that the result is stored.
-    pub fn attach_master(&mut self, attempt: AttemptId, endpoint: Endpoint) -> Result<(), Refusal> {
-        let id = attempt.application;
-        let is_current = |application: &&mut Application| {
+    /// Whether this is the attempt of a master that has been launched and not dismissed. One that
+    /// has reported its result stays so, to learn that the result is stored.
+    pub fn is_current(&self, attempt: AttemptId) -> bool {
+        self.applications.get(&attempt.application).is_some_and(|application| {
             application.record.attempt == attempt.number
                 && application.attempt.master != Master::Waiting
                 && application.record.outcome.as_ref().is_none_or(|outcome| outcome.by_master)
-        };
-        let application =
-            self.applications.get_mut(&id).filter(is_current).ok_or(Refusal::AttemptOver(id))?;
+        })
+    }
+
+    /// Attaches a master, whose earlier asks are dropped.
+    pub fn attach_master(&mut self, attempt: AttemptId, endpoint: Endpoint) -> Result<(), Refusal> {
+        let (id, is_current) = (attempt.application, self.is_current(attempt));
+        let application = self.applications.get_mut(&id).filter(|_| is_current);
+        let application = application.ok_or(Refusal::AttemptOver(id))?;
         application.attempt.attached = true;
         application.attempt.endpoint = Some(endpoint);
         application.attempt.asks.clear();

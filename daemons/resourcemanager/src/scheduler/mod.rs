@@ -67,6 +67,8 @@ pub enum Effect {
     IssueToken(ApplicationId, String),
     /// Revoke the job token, which nothing needs any more.
     RevokeToken(ApplicationId),
+    /// Leave the application's final report for the history server.
+    Archive(ApplicationId),
     /// The application's report has changed.
     Changed(ApplicationId),
     /// Call [`Scheduler::timer_fired`] after this long.

@@ -59,6 +59,8 @@ keys! {
     QUEUE_SHARE: f64 = "yarn.scheduler.capacity.root";
     /// The entries of a job's token file, as `KIND@service`. Java picks a token by both.
     JOB_TOKEN_SERVICES: List = "howdah.job.token.services";
+    /// The tags of the jobs that Hadoop's clients submit.
+    JOB_TAGS: List = "mapreduce.job.tags";
     /// Whether containers' logs move to HDFS when their application ends.
     LOG_AGGREGATION: bool = "yarn.log-aggregation-enable", "true";
     /// Where they move to.
@@ -71,6 +73,8 @@ keys! {
     HISTORY_HTTP_ADDRESS: Address = "mapreduce.jobhistory.webapp.address", "127.0.0.1:19888";
     /// Where the ResourceManager leaves the report of each finished application.
     HISTORY_DIR: String = "mapreduce.jobhistory.done-dir", "/user/yarn/history";
+    /// Under which each user's Hadoop clients put their jobs' files.
+    STAGING_DIR: String = "yarn.app.mapreduce.am.staging-dir", "/tmp/hadoop-yarn/staging";
     /// Where Hadoop's MapReduce masters leave their history files.
     HISTORY_INTERMEDIATE_DIR: String = "mapreduce.jobhistory.intermediate-done-dir",
         "/tmp/hadoop-yarn/staging/history/done_intermediate";
