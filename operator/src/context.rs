@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use howdah_resources::render::{Hdfs, Yarn};
-use howdah_resources::{Condition, HdfsCluster, MapReduceJob, YarnCluster};
+use howdah_resources::{Condition, HdfsCluster, MapReduceJob, ScheduledMapReduceJob, YarnCluster};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::api::{Patch, PatchParams};
@@ -56,6 +56,7 @@ pub struct Context {
     pub hdfs_clusters: Cache<HdfsCluster>,
     pub yarn_clusters: Cache<YarnCluster>,
     pub jobs: Cache<MapReduceJob>,
+    pub schedules: Cache<ScheduledMapReduceJob>,
     pub pods: Store<Pod>,
     pub followers: Followers,
 }

@@ -1,4 +1,4 @@
-//! The watches and the three controllers, run together.
+//! The watches and the controllers, run together.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::apply::Applier;
 use crate::context::{Context, Namespaced};
 use crate::error::{Error, Result};
 use crate::watch::{Cache, watch};
-use crate::{Options, hdfs, job, yarn};
+use crate::{Options, hdfs, job, scheduled, yarn};
 
 /// Resources of a kind that are reconciled at once, so that a slow one does not hold up the rest.
 const CONCURRENCY: u16 = 16;
@@ -46,6 +46,7 @@ pub async fn control(
     let (hdfs_clusters, hdfs_writer, hdfs_queue) = Cache::new();
     let (yarn_clusters, yarn_writer, yarn_queue) = Cache::new();
     let (jobs, job_writer, job_queue) = Cache::new();
+    let (schedules, schedule_writer, schedule_queue) = Cache::new();
     let pod_writer = Writer::default();
     let (applier, pods) = (Applier::new(client.clone()), pod_writer.as_reader());
     let context = Arc::new(Context {
@@ -55,6 +56,7 @@ pub async fn control(
         hdfs_clusters,
         yarn_clusters,
         jobs,
+        schedules,
         pods,
         followers: Default::default(),
     });
@@ -65,6 +67,7 @@ pub async fn control(
         let _ = context.hdfs_clusters.store.wait_until_ready().await;
         let _ = context.yarn_clusters.store.wait_until_ready().await;
         let _ = context.jobs.store.wait_until_ready().await;
+        let _ = context.schedules.store.wait_until_ready().await;
         let _ = context.pods.wait_until_ready().await;
         health.synced.fetch_add(1, Ordering::Relaxed);
         tracing::info!("watching {}", namespace.unwrap_or("all namespaces"));
@@ -90,12 +93,20 @@ pub async fn control(
                 &context,
                 health
             ),
+            drive(
+                |it, context| Box::pin(scheduled::reconcile(it, context)),
+                &context.schedules.store,
+                schedule_queue,
+                &context,
+                health
+            ),
         );
     };
     tokio::join!(
         watch(&context, namespace, hdfs_writer),
         watch(&context, namespace, yarn_writer),
         watch(&context, namespace, job_writer),
+        watch(&context, namespace, schedule_writer),
         watch(&context, namespace, pod_writer),
         controllers,
     );

@@ -1,7 +1,7 @@
 //! The Kubernetes operator: one controller for each kind.
 //!
-//! `watch` keeps caches of Howdah's resources and pods, and wakes the controllers `hdfs`, `yarn`
-//! and `job`, which `controller` runs. A reconcile fetches what exists, builds the objects that the
+//! `watch` keeps caches of Howdah's resources and pods, and wakes the controllers `hdfs`, `yarn`,
+//! `job` and `scheduled`, which `controller` runs. A reconcile fetches what exists, builds the objects that the
 //! resource stands for, applies them, and writes a status from what the daemons report (`daemons`)
 //! and what the pods say (`pods`). Building, and the validation that goes with it, are pure:
 //! `build` has the shared parts. `apply` writes only what changed, so an idle operator only reads.
@@ -21,6 +21,7 @@ mod job;
 mod keys;
 mod options;
 mod pods;
+mod scheduled;
 #[cfg(test)]
 mod testing;
 mod watch;

@@ -1,4 +1,4 @@
-//! The four watches, and which resources each change wakes.
+//! The watches, and which resources each change wakes.
 //!
 //! Only Howdah's own resources and pods are watched, so memory does not grow with the rest of the
 //! Kubernetes cluster. Other objects are read when a reconcile needs them.
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
-use howdah_resources::{HdfsCluster, JobPhase, MapReduceJob, YarnCluster};
+use howdah_resources::{HdfsCluster, JobPhase, MapReduceJob, ScheduledMapReduceJob, YarnCluster};
 use k8s_openapi::api::core::v1::{Pod, PodSpec};
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::reflector::{ObjectRef, Store};
@@ -138,6 +138,11 @@ impl Watched for MapReduceJob {
                 .jobs
                 .wake_those(namespace, |job| job.is_waiting() && job.spec.after.contains(&name));
         }
+        for schedule in
+            self.owner_references().iter().filter(|owner| owner.kind == "ScheduledMapReduceJob")
+        {
+            context.schedules.wake(namespace, &schedule.name);
+        }
         let is_replaced =
             self.status.as_ref().is_some_and(|status| status.run_id != self.spec.run_id);
         if is_replaced || self.outcome() == Some(JobPhase::Failed) {
@@ -150,6 +155,12 @@ impl Watched for MapReduceJob {
         context.followers.stop(&self.uid().unwrap_or_default());
         // The cluster kills the applications that no job stands for.
         context.yarn_clusters.wake(namespace, &self.spec.yarn_ref);
+    }
+}
+
+impl Watched for ScheduledMapReduceJob {
+    fn wake(&self, namespace: &str, context: &Context) {
+        context.schedules.wake(namespace, &self.name_any());
     }
 }
 

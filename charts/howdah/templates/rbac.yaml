@@ -13,11 +13,15 @@ metadata:
   labels: {{- include "howdah.labels" . | nindent 4 }}
 rules:
   - apiGroups: [howdah.dev]
-    resources: [hdfsclusters, yarnclusters, mapreducejobs]
+    resources: [hdfsclusters, yarnclusters, mapreducejobs, scheduledmapreducejobs]
     verbs: [get, list, watch]
   - apiGroups: [howdah.dev]
-    resources: [hdfsclusters/status, yarnclusters/status, mapreducejobs/status]
+    resources: [hdfsclusters/status, yarnclusters/status, mapreducejobs/status, scheduledmapreducejobs/status]
     verbs: [patch]
+  # Schedules make jobs, and delete old ones.
+  - apiGroups: [howdah.dev]
+    resources: [mapreducejobs]
+    verbs: [create, delete]
   # Server-side apply needs create and patch. Setting an owner needs delete.
   - apiGroups: [""]
     resources: [configmaps, secrets]

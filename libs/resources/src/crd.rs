@@ -3,7 +3,7 @@
 use kube::CustomResourceExt;
 use serde_json::Value;
 
-use crate::{HdfsCluster, MapReduceJob, YarnCluster};
+use crate::{HdfsCluster, MapReduceJob, ScheduledMapReduceJob, YarnCluster};
 
 /// The definition of one kind, as the API server takes it.
 #[derive(Clone, Debug)]
@@ -11,8 +11,13 @@ pub struct Definition(Value);
 
 impl Definition {
     /// The definitions of all kinds.
-    pub fn all() -> [Self; 3] {
-        [Self::of::<HdfsCluster>(), Self::of::<YarnCluster>(), Self::of::<MapReduceJob>()]
+    pub fn all() -> [Self; 4] {
+        [
+            Self::of::<HdfsCluster>(),
+            Self::of::<YarnCluster>(),
+            Self::of::<MapReduceJob>(),
+            Self::of::<ScheduledMapReduceJob>(),
+        ]
     }
 
     /// The definition of the kind `K`.

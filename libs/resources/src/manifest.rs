@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Definition, HdfsCluster, MapReduceJob, Violation, YarnCluster};
+use crate::{Definition, HdfsCluster, MapReduceJob, ScheduledMapReduceJob, Violation, YarnCluster};
 
 /// Why manifests could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +58,7 @@ pub struct Manifests {
     pub jobs: Vec<MapReduceJob>,
     /// The ConfigMaps.
     pub config_maps: Vec<ConfigMap>,
-    /// Objects of other kinds, as `Kind/name`.
+    /// Schedules and objects of other kinds, as `Kind/name`.
     pub others: Vec<String>,
 }
 
@@ -121,9 +121,16 @@ impl Manifests {
             "MapReduceJob" if api_version == ours => {
                 admit(object).map(|new| put(&mut self.jobs, new))
             }
+            "ScheduledMapReduceJob" if api_version == ours => {
+                admit(object).and_then(|new: ScheduledMapReduceJob| {
+                    new.spec.parse_schedule().map_err(|violation| vec![violation])?;
+                    self.others.push(format!("{kind}/{name}"));
+                    Ok(())
+                })
+            }
             _ if api_version == ours => Err(vec![Violation::new(
                 "kind",
-                "must be HdfsCluster, YarnCluster or MapReduceJob",
+                "must be HdfsCluster, YarnCluster, MapReduceJob or ScheduledMapReduceJob",
             )]),
             "ConfigMap" if api_version == "v1" => {
                 admit_config_map(object).map(|new| put(&mut self.config_maps, new))

@@ -6,6 +6,7 @@ mod job;
 mod job_status;
 mod pod;
 mod quantity;
+mod scheduled;
 mod task_pods;
 mod yarn;
 
@@ -17,6 +18,7 @@ pub use job::*;
 pub use job_status::*;
 pub use pod::*;
 pub use quantity::*;
+pub use scheduled::*;
 pub use task_pods::*;
 pub use yarn::*;
 

@@ -104,6 +104,11 @@ fn an_invalid_spec_is_refused_by_field() {
             ),
             "spec.taskPods.podTemplate.spec.serviceAccountName: unknown field",
         ),
+        (
+            "ScheduledMapReduceJob",
+            &format!("{{schedule: '0 25 * * *', jobTemplate: {{spec: {{{JOB}}}}}}}"),
+            "spec.schedule: the hour 25",
+        ),
         ("HadoopCluster", "{}", "kind: must be"),
     ];
     for (kind, spec, expected) in cases {
