@@ -208,3 +208,18 @@ fn a_streaming_job_takes_its_scripts_along() {
     assert_eq!(submission.args, ["-mapper", "./map.sh", "-reducer", "uniq -c", "-lazyOutput"]);
     assert_eq!((submission.files[0].name.as_str(), submission.task_pods), ("map.sh", None));
 }
+
+#[test]
+fn the_examples_and_the_manuals_manifests_are_valid() {
+    let examples =
+        ["quickstart", "classic", "pipeline"].map(|name| repository().join("examples").join(name));
+    assert_eq!(Manifests::load(&examples).unwrap().jobs.len(), 2);
+    let manual = std::fs::read_to_string(repository().join("docs/resources.md")).unwrap();
+    let blocks: Vec<_> = manual
+        .split("```")
+        .filter_map(|block| block.strip_prefix("yaml\n"))
+        .filter(|block| block.starts_with("apiVersion"))
+        .collect();
+    assert_eq!(blocks.len(), Definition::all().len());
+    parse(&blocks.join("---\n")).unwrap();
+}
