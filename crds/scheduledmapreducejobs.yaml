@@ -149,6 +149,57 @@ spec:
                             required:
                             - name
                             type: object
+                          jar:
+                            description: A Hadoop jar, run as by `hadoop jar`, with every job that it submits.
+                            properties:
+                              args:
+                                description: The program's arguments, besides the job's `input` and `output`.
+                                items:
+                                  maxLength: 4096
+                                  type: string
+                                maxItems: 256
+                                type: array
+                              configMap:
+                                description: A ConfigMap whose keys become files in the program's directory.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                type: string
+                              env:
+                                description: Environment variables of the program and its tasks.
+                                items:
+                                  description: An environment variable with a literal value.
+                                  properties:
+                                    name:
+                                      description: The variable's name.
+                                      maxLength: 256
+                                      pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                      type: string
+                                    value:
+                                      default: ''
+                                      description: The variable's value.
+                                      maxLength: 32768
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 256
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              mainClass:
+                                description: The class to run, if the jar's manifest names none.
+                                maxLength: 1024
+                                minLength: 1
+                                type: string
+                              path:
+                                description: 'Where the jar is: a path in the pods'' image, an `hdfs://` URI, or a key of `configMap`.'
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                            required:
+                            - path
+                            type: object
                           native:
                             description: A binary of your own, built with the Rust SDK.
                             properties:
@@ -253,8 +304,8 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: set exactly one of builtin, native and streaming
-                          rule: '(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) == 1'
+                        - message: set exactly one of builtin, native, streaming and jar
+                          rule: '(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) + (has(self.jar) ? 1 : 0) == 1'
                       queue:
                         description: The scheduler's queue. Defaults to `default`.
                         maxLength: 63
@@ -267,7 +318,7 @@ spec:
                         minimum: 0
                         type: integer
                       runId:
-                        description: Names this run. Changing it stops the current run and starts another, and any other field may change with it. `$(runId)` in a path stands for it.
+                        description: Names this run. Changing it stops the current run and starts another, and any other field may change with it. `$(runId)` in a path or an argument stands for it.
                         maxLength: 63
                         pattern: ^[A-Za-z0-9][-_.A-Za-z0-9]*$
                         type: string
@@ -313,7 +364,7 @@ spec:
                             minimum: 1
                             type: integer
                           image:
-                            description: 'The container image, which can be any: the `howdah` binary is copied in. Defaults to the operator''s own.'
+                            description: 'The container image, which can be any: the `howdah` binary is copied in. Defaults to the operator''s own, or its Java image for a jar.'
                             maxLength: 512
                             minLength: 1
                             type: string

@@ -58,6 +58,7 @@ spec:
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
               historyServer:
+                default: {}
                 description: The history server, which answers for finished jobs.
                 properties:
                   hostname:

@@ -4,6 +4,9 @@ image:
   tag: dev
   pullPolicy: IfNotPresent
 
+# The image of the task pods of jars, if their spec names none.
+javaImage: localhost/howdah-java:dev
+
 # For example [{name: registry}]. Each must exist in every namespace that has Howdah's pods.
 imagePullSecrets: []
 

@@ -6,6 +6,9 @@ pub struct Options {
     /// The image of pods whose spec names none.
     #[arg(long)]
     pub image: String,
+    /// The image of the task pods of jars, if their spec names none.
+    #[arg(long)]
+    pub java_image: String,
     /// The pull policy of every container.
     #[arg(long, default_value = "IfNotPresent", value_parser = ["Always", "IfNotPresent", "Never"])]
     pub image_pull_policy: String,

@@ -13,6 +13,7 @@ pub static NETWORK: Namespace = Namespace { name: "team", cluster_domain: "clust
 pub fn options() -> Options {
     Options {
         image: "howdah:1".into(),
+        java_image: "howdah-java:1".into(),
         image_pull_policy: "Never".into(),
         image_pull_secrets: vec!["registry".into()],
         run_as_user: Some(1000),

@@ -40,6 +40,7 @@ spec:
           command: [howdah, operator]
           args:
             - --image={{ include "howdah.image" . }}
+            - --java-image={{ .Values.javaImage }}
             - --image-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.imagePullSecrets }}
             - --image-pull-secret={{ .name }}

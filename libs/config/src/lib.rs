@@ -11,6 +11,7 @@ mod generic_options;
 mod key;
 pub mod keys;
 mod review;
+mod site_files;
 mod value;
 mod xml;
 

@@ -13,7 +13,6 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use howdah_config::Configuration;
-use howdah_resources::render::site_files;
 use tempfile::TempDir;
 
 use crate::Error;
@@ -79,7 +78,7 @@ pub(crate) fn make_dir(dir: &Path) -> Result<(), Error> {
 /// Makes `dir` a `HADOOP_CONF_DIR` that holds `conf`.
 pub(crate) fn write_conf(dir: &Path, conf: &Configuration) -> Result<(), Error> {
     make_dir(dir)?;
-    site_files(conf)
+    conf.site_files()
         .into_iter()
         .try_for_each(|(name, text)| std::fs::write(dir.join(name), text).map_err(Error::file(dir)))
 }

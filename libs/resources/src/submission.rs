@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 
 use howdah_config::keys::submission as keys;
-use howdah_submission::{SideFile, Source, StagedFile, Submission};
+use howdah_submission::{Jar, SideFile, Source, StagedFile, Submission};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 
 use crate::render::accepted;
-use crate::{Invocation, MapReduceJob, RunOn, Streaming, TaskPods, config_map_files};
+use crate::{Invocation, MapReduceJob, Program, RunOn, Streaming, TaskPods, config_map_files};
+
+/// The name of a jar from HDFS in the program's directory.
+const FETCHED_JAR: &str = "program.jar";
 
 /// A job names a ConfigMap that was not supplied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,13 +21,19 @@ pub struct MissingConfigMap(pub String);
 impl MapReduceJob {
     /// The names of the ConfigMaps that [`submission`](Self::submission) needs.
     pub fn config_maps(&self) -> BTreeSet<&str> {
-        let scripts = self
-            .spec
-            .program
-            .streaming
+        self.spec
+            .stage
             .iter()
-            .filter_map(|streaming| streaming.config_map.as_deref());
-        self.spec.stage.iter().map(|stage| stage.config_map.as_str()).chain(scripts).collect()
+            .map(|stage| stage.config_map.as_str())
+            .chain(self.side_files())
+            .collect()
+    }
+
+    /// The ConfigMap whose keys become files beside the program.
+    fn side_files(&self) -> Option<&str> {
+        let Program { streaming, jar, .. } = &self.spec.program;
+        let of_streaming = streaming.as_ref().and_then(|streaming| streaming.config_map.as_deref());
+        of_streaming.or_else(|| jar.as_ref()?.config_map.as_deref())
     }
 
     /// The job's own pods, with defaults, unless it runs on the standing NodeManagers.
@@ -76,11 +85,19 @@ impl MapReduceJob {
             submission.program = "streaming".to_owned();
             submission.args = streaming_flags(streaming);
             invoke(&mut submission, &streaming.invocation);
-            if let Some(scripts) = &streaming.config_map {
-                let side_file =
-                    |(name, content)| SideFile { name, source: Source::Inline(content) };
-                submission.files.extend(files(scripts)?.into_iter().map(side_file));
+        } else if let Some(jar) = &spec.program.jar {
+            let mut path = jar.path.clone();
+            if path.contains("://") {
+                let source = Source::Remote(std::mem::replace(&mut path, FETCHED_JAR.to_owned()));
+                submission.files.push(SideFile { name: path.clone(), source });
             }
+            submission.jar = Some(Jar { path, main_class: jar.main_class.clone() });
+            invoke(&mut submission, &jar.invocation);
+        }
+        submission.args = submission.args.iter().map(path).collect();
+        if let Some(config_map) = self.side_files() {
+            let side_file = |(name, content)| SideFile { name, source: Source::Inline(content) };
+            submission.files.extend(files(config_map)?.into_iter().map(side_file));
         }
         Ok(submission)
     }

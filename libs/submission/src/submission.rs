@@ -74,6 +74,15 @@ pub enum Source {
     Remote(String),
 }
 
+/// A Hadoop jar, whose `main` runs in place of a native program.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Jar {
+    /// Its path on the node, or its name among the side files.
+    pub path: String,
+    /// The class to run, if its manifest names none.
+    pub main_class: Option<String>,
+}
+
 /// A program to run on a cluster, with all that it needs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Submission {
@@ -83,6 +92,8 @@ pub struct Submission {
     pub command: Vec<String>,
     /// Which of the binary's programs to run. May be empty if it has only one.
     pub program: String,
+    /// The jar to run instead. It gets `args`, then `input`, then `output`.
+    pub jar: Option<Jar>,
     /// Input paths, if they are not among `args`.
     pub input: Vec<String>,
     /// The output path, if it is not among `args`.
@@ -151,6 +162,7 @@ impl Submission {
             max_attempts: self.config.find(keys::DRIVER_ATTEMPTS)?.unwrap_or_default(),
             master: Some(master),
             on_task_pods: self.task_pods.is_some(),
+            exit_status_decides: self.jar.is_some(),
             ..SubmitRequest::default()
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use howdah_config::Configuration;
 use howdah_hadoop_wire::token::Credentials;
-use howdah_resources::render::site_files;
+
 use k8s_openapi::ByteString;
 use k8s_openapi::api::{apps, batch, core, networking, policy};
 use kube::api::ApiResource;
@@ -67,7 +67,7 @@ impl Object {
 
     /// A ConfigMap to mount as `HADOOP_CONF_DIR`.
     pub fn conf_dir(owner: &Owner, name: &str, conf: &Configuration) -> Self {
-        Self::new(Kind::ConfigMap, owner.metadata(name), "data", json!(site_files(conf)))
+        Self::new(Kind::ConfigMap, owner.metadata(name), "data", json!(conf.site_files()))
     }
 
     /// The Secret with which a user signs in.

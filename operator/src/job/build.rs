@@ -4,7 +4,7 @@ use std::path::Path;
 
 use howdah_config::keys::node;
 use howdah_identity::Role;
-use howdah_resources::render::{Yarn, site_files};
+use howdah_resources::render::Yarn;
 use howdah_resources::{JobPolicy, MapReduceJob, TaskPodTemplate, TaskPods};
 use serde_json::{Value, json};
 
@@ -31,7 +31,10 @@ pub fn objects(
     keys: &Keys,
     options: &Options,
 ) -> Result<Vec<Object>> {
-    let Some(pods) = job.task_pods() else { return Ok(Vec::new()) };
+    let Some(mut pods) = job.task_pods() else { return Ok(Vec::new()) };
+    if job.spec.program.jar.is_some() {
+        pods.image.get_or_insert_with(|| options.java_image.clone());
+    }
     let owner = Owner::of(job);
     let name = run.object_name(&owner.name);
     let mut template = template(&owner, &name, &pods, yarn, options);
@@ -56,7 +59,7 @@ pub fn objects(
         yarn.task_pod(&run.to_string(), Path::new(SCRATCH_DIR), ports, pods.resources.as_ref());
     conf.extend(instance_conf(options).iter());
     conf.set(node::TLS_IDENTITY_FILE, format!("{CONF_DIR}/{IDENTITY}"));
-    let mut files = site_files(&conf);
+    let mut files = conf.site_files();
     files.insert(IDENTITY, keys.identity(Role::Task, &run.to_string(), None)?);
     Ok(vec![
         Object::secret(&owner, &name, files),
@@ -87,8 +90,12 @@ fn template(owner: &Owner, name: &str, pods: &TaskPods, yarn: &Yarn, options: &O
         "volumes": [{"name": "howdah-conf", "secret": {"secretName": name}}],
     }});
     overlay(&mut template, &own);
-    // An init container costs about as much as the rest of a small job, so our own image has none.
-    if pods.image.as_ref().is_some_and(|image| *image != options.image) {
+    // An init container costs about as much as the rest of a small job, so our own images have none.
+    if pods
+        .image
+        .as_ref()
+        .is_some_and(|image| ![&options.image, &options.java_image].contains(&image))
+    {
         let copy = binary_copy(&template["spec"]["containers"][0], options);
         overlay(&mut template, &copy);
     }

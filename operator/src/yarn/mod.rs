@@ -163,11 +163,5 @@ fn warnings(spec: &YarnClusterSpec) -> Vec<String> {
     if spec.paused {
         warnings.push(PAUSED.to_owned());
     }
-    if spec.history_server.is_some() {
-        warnings.push(
-            "spec.historyServer has no effect: this version of Howdah runs no history server"
-                .to_owned(),
-        );
-    }
     warnings
 }

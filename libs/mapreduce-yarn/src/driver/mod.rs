@@ -5,6 +5,7 @@
 //! [`service`] for workers, and passes all that it hears on as [`Input`]s.
 
 mod executor;
+mod jar;
 mod link;
 mod pool;
 mod progress;
@@ -36,8 +37,12 @@ enum Input {
 }
 
 pub(crate) fn run(registry: &Registry) -> Result<(), Error> {
+    let container = Container::load()?;
+    if let Some(jar) = &container.submission.jar {
+        return jar::run(&container, jar);
+    }
     let runtime = runtime()?;
-    let result = runtime.block_on(drive(registry.clone(), Arc::new(Container::load()?)));
+    let result = runtime.block_on(drive(registry.clone(), Arc::new(container)));
     // A driver that has been replaced must not wait for its program.
     runtime.shutdown_background();
     result

@@ -12,6 +12,6 @@ mod yarn;
 
 pub use hdfs::{BEST_EFFORT_REPLACEMENT, DataNodePorts, Hdfs, NameNodePorts};
 pub use network::{Host, Network};
-pub use properties::{accepted, site_files, warnings};
+pub use properties::{accepted, warnings};
 pub use users::{job_user, update_users};
-pub use yarn::{NodeManagerPorts, ResourceManagerPorts, Yarn};
+pub use yarn::{HistoryServerPorts, NodeManagerPorts, ResourceManagerPorts, Yarn};

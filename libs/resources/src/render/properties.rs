@@ -1,6 +1,4 @@
-//! A manifest's `config` on the way in, and `*-site.xml` files on the way out.
-
-use std::collections::BTreeMap;
+//! A manifest's `config`: what is applied, and what is reported.
 
 use howdah_config::{Configuration, Finding, review};
 
@@ -31,29 +29,4 @@ pub fn warnings(config: &Properties) -> Vec<String> {
         ));
     }
     warnings
-}
-
-/// The files of a `HADOOP_CONF_DIR` that holds `conf`, by name.
-///
-/// Java reads each part's defaults after `core-site.xml`, so a property must be in the file that
-/// follows its default, or that would override it.
-pub fn site_files(conf: &Configuration) -> BTreeMap<&'static str, String> {
-    let files = ["core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"];
-    let part =
-        |file| conf.iter().filter(|(name, _)| site_file(name) == file).collect::<Configuration>();
-    files.into_iter().map(|file| (file, part(file).to_xml())).collect()
-}
-
-fn site_file(property: &str) -> &'static str {
-    const BY_PREFIX: [(&str, &str); 5] = [
-        ("dfs.", "hdfs-site.xml"),
-        ("mapreduce.", "mapred-site.xml"),
-        ("mapred.", "mapred-site.xml"),
-        ("yarn.app.mapreduce.", "mapred-site.xml"),
-        ("yarn.", "yarn-site.xml"),
-    ];
-    BY_PREFIX
-        .iter()
-        .find(|(prefix, _)| property.starts_with(prefix))
-        .map_or("core-site.xml", |(_, file)| file)
 }

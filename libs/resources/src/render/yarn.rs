@@ -13,6 +13,7 @@ use super::{Hdfs, Host, Network, accepted};
 use crate::{Resources, YarnCluster, YarnClusterSpec, port};
 
 const RESOURCE_MANAGER_KIND: &str = "RM_DELEGATION_TOKEN";
+const HISTORY_KIND: &str = "MR_DELEGATION_TOKEN";
 
 /// The ports of a ResourceManager.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,15 @@ pub struct ResourceManagerPorts {
     pub scheduler: u16,
     /// For gRPC.
     pub tracker: u16,
+    /// For HTTP.
+    pub http: u16,
+}
+
+/// The ports of a history server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HistoryServerPorts {
+    /// For Hadoop's history protocol.
+    pub rpc: u16,
     /// For HTTP.
     pub http: u16,
 }
@@ -51,9 +61,19 @@ pub struct Yarn {
     pub resource_manager_host: Host,
     /// What the ResourceManager listens on.
     pub resource_manager_ports: ResourceManagerPorts,
+    /// Where the history server is.
+    pub history_server_host: Host,
+    /// What the history server listens on.
+    pub history_server_ports: HistoryServerPorts,
 }
 
 impl YarnCluster {
+    /// The history server's host name.
+    pub fn history_server_hostname(&self) -> String {
+        let set = self.spec.history_server.hostname.clone();
+        set.unwrap_or_else(|| format!("{}-historyserver", self.name_any()))
+    }
+
     /// The ResourceManager's host name.
     pub fn resource_manager_hostname(&self) -> String {
         self.spec
@@ -65,9 +85,9 @@ impl YarnCluster {
 }
 
 impl Yarn {
-    /// Places the ResourceManager.
+    /// Places the masters.
     pub fn new(cluster: &YarnCluster, hdfs: Hdfs, network: &mut impl Network) -> Self {
-        let spec = &cluster.spec.resource_manager;
+        let (spec, history) = (&cluster.spec.resource_manager, &cluster.spec.history_server);
         Self {
             name: cluster.name_any(),
             spec: cluster.spec.clone(),
@@ -78,6 +98,11 @@ impl Yarn {
                 scheduler: network.port(spec.scheduler_port, port::RESOURCE_MANAGER_SCHEDULER),
                 tracker: network.port(spec.tracker_port, port::RESOURCE_MANAGER_TRACKER),
                 http: network.port(spec.http_port, port::RESOURCE_MANAGER_HTTP),
+            },
+            history_server_host: network.host(&cluster.history_server_hostname()),
+            history_server_ports: HistoryServerPorts {
+                rpc: network.port(history.rpc_port, port::HISTORY_SERVER_RPC),
+                http: network.port(history.http_port, port::HISTORY_SERVER_HTTP),
             },
         }
     }
@@ -96,6 +121,14 @@ impl Yarn {
             .with(yarn::RM_SCHEDULER_ADDRESS, host.address(ports.scheduler))
             .with(yarn::RM_TRACKER_ADDRESS, host.address(ports.tracker))
             .with(yarn::RM_HTTP_ADDRESS, host.address(ports.http))
+            .with(
+                yarn::HISTORY_ADDRESS,
+                self.history_server_host.address(self.history_server_ports.rpc),
+            )
+            .with(
+                yarn::HISTORY_HTTP_ADDRESS,
+                self.history_server_host.address(self.history_server_ports.http),
+            )
     }
 
     /// The ResourceManager's configuration. Its state is in HDFS, apart from other clusters'.
@@ -165,7 +198,9 @@ impl Yarn {
             RESOURCE_MANAGER_KIND,
             self.resource_manager_ports.client,
         );
-        own.into_iter().for_each(|token| credentials.add(token));
+        let history =
+            self.history_server_host.tokens(token, HISTORY_KIND, self.history_server_ports.rpc);
+        own.into_iter().chain(history).for_each(|token| credentials.add(token));
         credentials
     }
 }

@@ -78,7 +78,7 @@ pub struct MapReduceJobSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task_pods: Option<TaskPods>,
     /// Names this run. Changing it stops the current run and starts another, and any other field
-    /// may change with it. `$(runId)` in a path stands for it.
+    /// may change with it. `$(runId)` in a path or an argument stands for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 63), regex(pattern = "^[A-Za-z0-9][-_.A-Za-z0-9]*$"))]
     pub run_id: Option<String>,
@@ -142,8 +142,8 @@ fn fixed_once_started() -> Rule {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("x-kubernetes-validations" = [rule(
-    "(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) == 1",
-    "set exactly one of builtin, native and streaming",
+    "(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) + (has(self.jar) ? 1 : 0) == 1",
+    "set exactly one of builtin, native, streaming and jar",
 )]))]
 pub struct Program {
     /// One of the programs in the `howdah` binary.
@@ -155,6 +155,29 @@ pub struct Program {
     /// Commands in any language that read and write lines, as with Hadoop Streaming.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub streaming: Option<Streaming>,
+    /// A Hadoop jar, run as by `hadoop jar`, with every job that it submits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jar: Option<Jar>,
+}
+
+/// A Hadoop jar. Its `main` gets `args`, then the job's `input`, then its `output`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Jar {
+    /// Where the jar is: a path in the pods' image, an `hdfs://` URI, or a key of `configMap`.
+    #[schemars(length(min = 1, max = 4096))]
+    pub path: String,
+    /// The class to run, if the jar's manifest names none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 1024))]
+    pub main_class: Option<String>,
+    /// A ConfigMap whose keys become files in the program's directory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
+    pub config_map: Option<String>,
+    /// Its arguments and environment.
+    #[serde(flatten)]
+    pub invocation: Invocation,
 }
 
 /// A binary built with the Rust SDK.

@@ -19,7 +19,7 @@ pub struct TaskPods {
     #[schemars(range(min = 1, max = 1000))]
     pub count: Option<u16>,
     /// The container image, which can be any: the `howdah` binary is copied in. Defaults to the
-    /// operator's own.
+    /// operator's own, or its Java image for a jar.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 512))]
     pub image: Option<String>,

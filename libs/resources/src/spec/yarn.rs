@@ -47,8 +47,8 @@ pub struct YarnClusterSpec {
     #[serde(default)]
     pub resource_manager: ResourceManager,
     /// The history server, which answers for finished jobs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub history_server: Option<HistoryServer>,
+    #[serde(default)]
+    pub history_server: HistoryServer,
     /// The standing NodeManagers, which run jobs that have no pods of their own.
     #[serde(default)]
     pub node_managers: NodeManagers,

@@ -210,6 +210,20 @@ fn a_streaming_job_takes_its_scripts_along() {
 }
 
 #[test]
+fn a_jar_in_hdfs_is_fetched_beside_its_program() {
+    let program = "{jar: {path: 'hdfs:///my.jar', mainClass: Main, args: [/out/$(runId)]}}";
+    let manifests = parse(&document(
+        "MapReduceJob",
+        &format!("{{yarnRef: demo, runId: a, program: {program}}}"),
+    ))
+    .unwrap();
+    let submission = manifests.jobs[0].submission(&[]).unwrap();
+    assert_eq!(submission.jar.as_ref().unwrap().path, submission.files[0].name);
+    assert_eq!(submission.args, ["/out/a"]);
+    assert!(submission.submit_request("run", "hadoop").unwrap().exit_status_decides);
+}
+
+#[test]
 fn the_examples_and_the_manuals_manifests_are_valid() {
     let examples =
         ["quickstart", "classic", "pipeline"].map(|name| repository().join("examples").join(name));

@@ -87,9 +87,9 @@ fn a_pasted_directory_key_is_reported_and_moves_no_data() {
 
 #[test]
 fn properties_land_in_the_file_that_follows_their_default() {
-    let files = render::site_files(
-        &placed("{}", "{hdfsRef: demo, config: {yarn.app.mapreduce.am.env: a=b}}").client(),
-    );
+    let files = placed("{}", "{hdfsRef: demo, config: {yarn.app.mapreduce.am.env: a=b}}")
+        .client()
+        .site_files();
     assert!(
         files["core-site.xml"].contains("fs.defaultFS")
             && files["hdfs-site.xml"].contains("dfs.replication")

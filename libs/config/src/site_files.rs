@@ -1,0 +1,31 @@
+//! Which `*-site.xml` file a property is written to.
+
+use std::collections::BTreeMap;
+
+use crate::Configuration;
+
+impl Configuration {
+    /// The files of a `HADOOP_CONF_DIR` that holds these properties, by name.
+    ///
+    /// Java reads each part's defaults after `core-site.xml`, so a property must be in the file
+    /// that follows its default, or that would override it.
+    pub fn site_files(&self) -> BTreeMap<&'static str, String> {
+        let files = ["core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"];
+        let part = |file| self.iter().filter(|(name, _)| site_file(name) == file).collect::<Self>();
+        files.into_iter().map(|file| (file, part(file).to_xml())).collect()
+    }
+}
+
+fn site_file(property: &str) -> &'static str {
+    const BY_PREFIX: [(&str, &str); 5] = [
+        ("dfs.", "hdfs-site.xml"),
+        ("mapreduce.", "mapred-site.xml"),
+        ("mapred.", "mapred-site.xml"),
+        ("yarn.app.mapreduce.", "mapred-site.xml"),
+        ("yarn.", "yarn-site.xml"),
+    ];
+    BY_PREFIX
+        .iter()
+        .find(|(prefix, _)| property.starts_with(prefix))
+        .map_or("core-site.xml", |(_, file)| file)
+}
