@@ -48,6 +48,11 @@ impl Request {
         self.method() == C::METHOD && self.protocol() == C::PROTOCOL
     }
 
+    /// The argument as it came: a message after its length.
+    pub fn encoded(&self) -> &[u8] {
+        &self.body
+    }
+
     /// The argument.
     pub fn decode<M: Message + Default>(&self) -> Result<M, RemoteError> {
         M::decode_length_delimited(&self.body[..]).map_err(|error| {
@@ -68,6 +73,11 @@ impl Request {
 pub struct Reply(pub(super) Vec<u8>);
 
 impl Reply {
+    /// An answer that is already encoded, after its length.
+    pub fn from_encoded(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
     /// Encodes an answer.
     pub fn new(message: &impl Message) -> Self {
         Self(message.encode_length_delimited_to_vec())

@@ -1,0 +1,111 @@
+//! Which DataNodes hold each complete block, in seven bytes a block.
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::nodes::NodeIndex;
+
+const INLINE: usize = 3;
+
+pub(crate) type Holders = SmallVec<[NodeIndex; 8]>;
+
+/// How a block's good replicas compare with what its file asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Health {
+    /// Exactly enough, or none: there is nothing to copy and nothing to remove.
+    Settled,
+    /// One, and more are wanted.
+    LastCopy,
+    Short,
+    Excess,
+}
+
+impl Health {
+    pub const KINDS: usize = 4;
+
+    pub fn of(replicas: usize, wanted: usize) -> Self {
+        match replicas {
+            0 => Self::Settled,
+            _ if replicas == wanted => Self::Settled,
+            _ if replicas > wanted => Self::Excess,
+            1 => Self::LastCopy,
+            _ => Self::Short,
+        }
+    }
+}
+
+/// Tables indexed by the namespace's dense block index.
+#[derive(Default)]
+pub(super) struct Locations {
+    /// Filled from the front.
+    first: Vec<[Option<NodeIndex>; INLINE]>,
+    /// Used only where `first` is full.
+    further: HashMap<usize, Vec<NodeIndex>>,
+    health: Vec<u8>,
+    /// By health. The count of settled blocks is not kept.
+    counts: [u64; Health::KINDS],
+    located: u64,
+}
+
+impl Locations {
+    pub fn get(&self, index: usize) -> Holders {
+        let mut holders: Holders =
+            self.first.get(index).into_iter().flatten().flatten().copied().collect();
+        if holders.len() == INLINE
+            && let Some(further) = self.further.get(&index)
+        {
+            holders.extend_from_slice(further);
+        }
+        holders
+    }
+
+    pub fn set(&mut self, index: usize, holders: &[NodeIndex], wanted: usize) {
+        if index >= self.first.len() {
+            if holders.is_empty() {
+                return;
+            }
+            self.first.resize(index + 1, [None; INLINE]);
+            self.health.resize(index + 1, Health::Settled as u8);
+        }
+        let before = std::mem::replace(
+            &mut self.first[index],
+            std::array::from_fn(|at| holders.get(at).copied()),
+        );
+        if holders.len() > INLINE {
+            self.further.insert(index, holders[INLINE..].to_vec());
+        } else if before[INLINE - 1].is_some() {
+            self.further.remove(&index);
+        }
+        self.located =
+            self.located + u64::from(!holders.is_empty()) - u64::from(before[0].is_some());
+
+        let health = Health::of(holders.len(), wanted);
+        let before = std::mem::replace(&mut self.health[index], health as u8);
+        self.counts[usize::from(before)] -= u64::from(before != Health::Settled as u8);
+        self.counts[health as usize] += u64::from(health != Health::Settled);
+    }
+
+    /// The number of blocks that have a replica.
+    pub fn located(&self) -> u64 {
+        self.located
+    }
+
+    pub fn count(&self, health: Health) -> u64 {
+        self.counts[health as usize]
+    }
+
+    /// Each block of this health once, beginning at `start` and wrapping around.
+    pub fn with_health(&self, health: Health, start: usize) -> impl Iterator<Item = usize> {
+        let (head, tail) = self.health.split_at(start.min(self.health.len()));
+        let after = memchr::memchr_iter(health as u8, tail).map(move |at| at + head.len());
+        after.chain(memchr::memchr_iter(health as u8, head)).take(self.count(health) as usize)
+    }
+
+    /// A scan, since lists by DataNode would triple the memory for what happens once a restart.
+    pub fn held_by(&self, node: NodeIndex) -> impl Iterator<Item = usize> {
+        let first =
+            self.first.iter().enumerate().filter(move |(_, holders)| holders.contains(&Some(node)));
+        let further = self.further.iter().filter(move |(_, holders)| holders.contains(&node));
+        first.map(|(index, _)| index).chain(further.map(|(&index, _)| index))
+    }
+}

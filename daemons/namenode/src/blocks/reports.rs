@@ -1,0 +1,238 @@
+//! Keeps the picture true as DataNodes come, report and go, and as the namespace changes.
+
+use std::time::Instant;
+
+use howdah_namespace::{Block, BlockId, BlockInfo, BlockState, Effects, Namespace};
+
+use super::locations::{Holders, Locations};
+use super::nodes::{Liveness, NodeIndex, Registration, Session, TooManyDataNodes, Usage};
+use super::{BlockManager, Other, Replica};
+
+/// The id of a removed block never returns, so every version of it may go. Stamps are Java longs.
+pub(super) const ANY_STAMP: u64 = i64::MAX as u64;
+
+impl BlockManager {
+    pub fn attach(
+        &mut self,
+        registration: Registration,
+        usage: Usage,
+        now: Instant,
+    ) -> Result<Session, TooManyDataNodes> {
+        self.nodes.attach(registration, usage, now)
+    }
+
+    pub fn detach(&mut self, session: Session) {
+        if self.nodes.is_current(session) {
+            self.nodes[session.node].disconnect(Liveness::Away);
+        }
+    }
+
+    /// Notes a sign of life. False if the session is over, and its messages must be dropped.
+    pub fn hear(&mut self, session: Session, now: Instant) -> bool {
+        let current = self.nodes.is_current(session);
+        if current {
+            self.nodes[session.node].heard_at = now;
+        }
+        current
+    }
+
+    pub fn heartbeat(&mut self, node: NodeIndex, usage: Usage) {
+        self.nodes[node].usage = usage;
+    }
+
+    /// Ends the sessions of silent DataNodes, and gives up the replicas of those long gone.
+    pub fn expire_nodes(&mut self, namespace: &Namespace, now: Instant) {
+        for index in self.nodes.indexes() {
+            let node = &mut self.nodes[index];
+            let silence = now.duration_since(node.heard_at);
+            if node.liveness != Liveness::Dead && silence >= self.policy.dead_after {
+                node.disconnect(Liveness::Dead);
+                node.report += 1;
+                self.forget_unconfirmed(namespace, index, &[]);
+            } else if node.is_connected() && silence >= self.policy.stale_after {
+                node.disconnect(Liveness::Away);
+            }
+        }
+    }
+
+    /// One part of a full report. After the last, whatever was not mentioned is forgotten.
+    pub fn report_all(
+        &mut self,
+        namespace: &Namespace,
+        node: NodeIndex,
+        replicas: impl Iterator<Item = Replica>,
+        last: bool,
+    ) {
+        let reporter = &mut self.nodes[node];
+        if reporter.confirmed.is_none() {
+            reporter.confirmed = Some(Vec::new());
+            reporter.report += 1;
+        }
+        replicas.for_each(|replica| self.report(namespace, node, replica));
+        if last {
+            let confirmed = self.nodes[node].confirmed.take().unwrap_or_default();
+            self.forget_unconfirmed(namespace, node, &confirmed);
+            self.nodes[node].liveness = Liveness::Live;
+        }
+    }
+
+    pub fn report(&mut self, namespace: &Namespace, node: NodeIndex, replica: Replica) {
+        let Block { id, stamp, .. } = replica.block;
+        self.newest_stamp = self.newest_stamp.max(stamp);
+        match self.nodes[node].doomed.get(&id) {
+            // The report crossed our order. Counting the replica could cost another its place.
+            Some(&doomed) if stamp <= doomed => return,
+            Some(_) => drop(self.nodes[node].doomed.remove(&id)),
+            None => {}
+        }
+        let corrupt = self.take_other(id, node).is_some_and(|before| before.corrupt);
+        match namespace.block(id) {
+            Some(info) if !corrupt && counts(info, replica) => return self.add_good(info, node),
+            Some(info) => self.remove_good(info, node),
+            None if namespace.was_removed(id) => return self.nodes[node].doom(id, ANY_STAMP),
+            None => {}
+        }
+        self.add_other(node, replica, corrupt);
+    }
+
+    pub fn report_deleted(&mut self, namespace: &Namespace, node: NodeIndex, id: BlockId) {
+        self.nodes[node].doomed.remove(&id);
+        self.take_other(id, node);
+        if let Some(info) = namespace.block(id) {
+            self.remove_good(info, node);
+        }
+    }
+
+    /// A reader or the DataNode itself found this version of the replica damaged.
+    pub fn report_corrupt(&mut self, namespace: &Namespace, node: NodeIndex, block: Block) {
+        let Some(info) = namespace.block(block.id).filter(|info| info.block.stamp <= block.stamp)
+        else {
+            return;
+        };
+        if self.good(info).contains(&node) {
+            self.remove_good(info, node);
+            self.add_other(node, Replica::finalized(info.block), true);
+        } else if let Some(other) = self.take_other(block.id, node) {
+            self.add_other(
+                node,
+                other.replica,
+                other.corrupt || other.replica.block.stamp <= block.stamp,
+            );
+        }
+    }
+
+    /// Follows a command. `namespace` is the state after it.
+    pub fn follow(&mut self, namespace: &Namespace, effects: Effects, now: Instant) {
+        for block in effects.removed {
+            let mut holders = self.take_good(block.id);
+            holders.extend(
+                self.others.remove(&block.id).into_iter().flatten().map(|other| other.node),
+            );
+            holders.into_iter().for_each(|node| self.nodes[node].doom(block.id, ANY_STAMP));
+            self.copies.remove(&block.id);
+            self.recoveries.remove(&block.id);
+        }
+        for info in effects.changed.into_iter().filter_map(|id| namespace.block(id)) {
+            self.follow_block(info, now);
+        }
+        for recovery in effects.recoveries {
+            self.begin_recovery(namespace, recovery, now);
+        }
+    }
+
+    fn follow_block(&mut self, info: BlockInfo<'_>, now: Instant) {
+        let id = info.block.id;
+        if info.state != BlockState::Complete {
+            for node in self.take_good(id) {
+                self.add_other(node, Replica::finalized(info.block), false);
+            }
+            return;
+        }
+        self.recoveries.remove(&id);
+        self.locations.set(id.index(), &self.good(info), info.replication.into());
+        let Some(others) = self.others.remove(&id) else { return };
+        for other in others {
+            if !other.corrupt && counts(info, other.replica) {
+                self.add_good(info, other.node);
+            } else {
+                self.others.entry(id).or_default().push(other);
+            }
+        }
+        self.await_pipeline(info, now);
+    }
+
+    /// Starts again on a namespace that replaced the old one, from which only the DataNodes are kept.
+    /// Their sessions end, so that each reports anew.
+    pub fn forget_replicas(&mut self) {
+        self.locations = Locations::default();
+        self.others.clear();
+        for index in self.nodes.indexes() {
+            let node = &mut self.nodes[index];
+            node.replicas = 0;
+            if node.is_connected() {
+                node.disconnect(Liveness::Away);
+            }
+        }
+    }
+
+    fn forget_unconfirmed(&mut self, namespace: &Namespace, node: NodeIndex, confirmed: &[u64]) {
+        let report = self.nodes[node].report;
+        self.others.retain(|_, others| {
+            others.retain(|other| other.node != node || other.report == report);
+            !others.is_empty()
+        });
+        let is_confirmed = |index: usize| {
+            confirmed.get(index / 64).is_some_and(|bits| bits >> (index % 64) & 1 == 1)
+        };
+        let gone: Vec<usize> =
+            self.locations.held_by(node).filter(|&index| !is_confirmed(index)).collect();
+        for info in gone.into_iter().filter_map(|index| namespace.block_at(index)) {
+            self.remove_good(info, node);
+        }
+    }
+
+    fn add_good(&mut self, info: BlockInfo<'_>, node: NodeIndex) {
+        let (index, mut holders) = (info.block.id.index(), self.good(info));
+        self.nodes[node].confirm(index);
+        if !holders.contains(&node) {
+            holders.push(node);
+            self.locations.set(index, &holders, info.replication.into());
+            self.nodes[node].replicas += 1;
+            self.copy_arrived(info, node, holders.len());
+        }
+    }
+
+    pub(super) fn remove_good(&mut self, info: BlockInfo<'_>, node: NodeIndex) {
+        let mut holders = self.good(info);
+        if let Some(position) = holders.iter().position(|&holder| holder == node) {
+            holders.remove(position);
+            self.locations.set(info.block.id.index(), &holders, info.replication.into());
+            self.nodes[node].replicas -= 1;
+        }
+    }
+
+    fn take_good(&mut self, id: BlockId) -> Holders {
+        let holders = self.locations.get(id.index());
+        self.locations.set(id.index(), &[], 0);
+        holders.iter().for_each(|&node| self.nodes[node].replicas -= 1);
+        holders
+    }
+
+    fn add_other(&mut self, node: NodeIndex, replica: Replica, corrupt: bool) {
+        let other = Other { node, replica, corrupt, report: self.nodes[node].report };
+        self.others.entry(replica.block.id).or_default().push(other);
+    }
+
+    pub(super) fn take_other(&mut self, id: BlockId, node: NodeIndex) -> Option<Other> {
+        let others = self.others.get_mut(&id)?;
+        let other = others.remove(others.iter().position(|other| other.node == node)?);
+        if others.is_empty() {
+            self.others.remove(&id);
+        }
+        Some(other)
+    }
+}
+
+fn counts(info: BlockInfo<'_>, replica: Replica) -> bool {
+    info.state == BlockState::Complete && replica == Replica::finalized(info.block)
+}

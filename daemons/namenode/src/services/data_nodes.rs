@@ -1,0 +1,277 @@
+//! The conversation with each DataNode.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+use howdah_cluster_rpc::hdfs::data_node_message::Kind as Said;
+use howdah_cluster_rpc::hdfs::data_node_service_server::DataNodeService;
+use howdah_cluster_rpc::hdfs::name_node_message::Kind as Told;
+use howdah_cluster_rpc::hdfs::{self as proto, DataNodeAddress, DataNodeMessage, NameNodeMessage};
+use howdah_cluster_rpc::require;
+use howdah_identity::Role;
+use howdah_namespace::{Block, BlockId};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::Services;
+use crate::blocks::{Answer, Order, Registration, Replica, ReplicaState, Session, Usage};
+use crate::node::NameNode;
+use crate::state::{Identity, State};
+
+#[tonic::async_trait]
+impl DataNodeService for Services {
+    type AttachStream = BoxStream<'static, Result<NameNodeMessage, Status>>;
+
+    async fn attach(
+        &self,
+        request: Request<Streaming<DataNodeMessage>>,
+    ) -> Result<Response<Self::AttachStream>, Status> {
+        require(&request, &[Role::DataNode])?;
+        let mut messages = request.into_inner();
+        let Some(Said::Register(register)) =
+            messages.message().await?.and_then(|message| message.kind)
+        else {
+            return Err(Status::invalid_argument("a DataNode must register first"));
+        };
+        self.started().await?;
+        let node = &self.0;
+        let identity = node
+            .state
+            .read()
+            .ledger
+            .identity
+            .clone()
+            .ok_or_else(|| Status::unavailable("the NameNode is starting"))?;
+        check_volume(&register, &identity)?;
+        let (usage, registration) =
+            (usage(register.usage.unwrap_or_default()), registration(register)?);
+        let name = registration.instance_name.clone();
+        tracing::info!(name, uuid = registration.uuid, "a DataNode has attached");
+
+        let (sender, orders) = mpsc::unbounded_channel();
+        let session = {
+            let mut sessions = node.sessions.lock();
+            let session = node.state.write().blocks.attach(registration, usage, Instant::now());
+            let session = session.map_err(|full| Status::resource_exhausted(full.to_string()))?;
+            sessions.retain(|other, _| other.node != session.node);
+            sessions.insert(session, sender);
+            session
+        };
+        tokio::spawn(listen(node.clone(), session, name, messages));
+
+        let Identity { cluster_id, block_pool_id } = identity;
+        let registered =
+            stream::iter([Told::Registered(proto::Registered { cluster_id, block_pool_id })]);
+        let told = registered.chain(UnboundedReceiverStream::new(orders).map(tell));
+        Ok(Response::new(told.map(|kind| Ok(NameNodeMessage { kind: Some(kind) })).boxed()))
+    }
+}
+
+fn check_volume(register: &proto::Register, identity: &Identity) -> Result<(), Status> {
+    let (theirs, ours) = (
+        (&register.cluster_id, &register.block_pool_id),
+        (&identity.cluster_id, &identity.block_pool_id),
+    );
+    if theirs == ours || (theirs.0.is_empty() && theirs.1.is_empty()) {
+        return Ok(());
+    }
+    let message = format!(
+        "the volume of {} belongs to file system {} of cluster {}, and the NameNode serves {} of {}. \
+         Its blocks are left untouched: mount the right volumes, or empty this one",
+        register.instance_name, theirs.1, theirs.0, ours.1, ours.0
+    );
+    tracing::warn!("{message}");
+    Err(Status::failed_precondition(message))
+}
+
+async fn listen(
+    node: Arc<NameNode>,
+    session: Session,
+    name: String,
+    mut messages: Streaming<DataNodeMessage>,
+) {
+    while let Some(Ok(Some(message))) = node.stop.run_until_cancelled(messages.message()).await {
+        // A later release may say things that this one does not know.
+        if message.kind.is_some_and(|said| !hear(&node, session, said)) {
+            break;
+        }
+    }
+    node.sessions.lock().remove(&session);
+    node.state.write().blocks.detach(session);
+    node.review();
+    node.recovering.notify_one();
+    tracing::info!(name, "a DataNode has detached");
+}
+
+/// False when the session is over.
+fn hear(node: &NameNode, session: Session, said: Said) -> bool {
+    let (from, now) = (session.node, Instant::now());
+    let mut state = node.state.write();
+    let State { namespace, blocks, .. } = &mut *state;
+    if !blocks.hear(session, now) {
+        return false;
+    }
+    let mut is_news = false;
+    match said {
+        Said::Register(_) => return false,
+        Said::Heartbeat(heartbeat) => blocks.heartbeat(from, usage(heartbeat)),
+        Said::FullReport(report) => {
+            blocks.report_all(
+                namespace,
+                from,
+                report.replicas.into_iter().filter_map(replica),
+                report.last,
+            );
+            is_news = true;
+        }
+        Said::IncrementalReport(report) => {
+            report
+                .deleted_block_ids
+                .into_iter()
+                .for_each(|id| blocks.report_deleted(namespace, from, BlockId(id)));
+            report
+                .changed
+                .into_iter()
+                .filter_map(replica)
+                .for_each(|replica| blocks.report(namespace, from, replica));
+        }
+        Said::BadReplica(proto::BadReplica { block: bad, reason }) => {
+            let bad = block(bad.unwrap_or_default());
+            tracing::warn!(block = %bad, reason, on = blocks.nodes()[from].registration.instance_name, "a replica is damaged");
+            blocks.report_corrupt(namespace, from, bad);
+        }
+        Said::ReplicationFailed(failed) => {
+            tracing::info!(
+                block = failed.block_id,
+                reason = failed.reason,
+                "a block was not copied"
+            );
+            blocks.copy_failed(from, BlockId(failed.block_id), now);
+        }
+        Said::RecoveryBegun(begun) => {
+            let answer = begun.replica.and_then(replica).map_or(Answer::HasNone, Answer::Has);
+            blocks.recovery_answered(
+                namespace,
+                from,
+                begun.recovery_id,
+                unless_failed(answer, &begun.error),
+            );
+            node.recovering.notify_one();
+        }
+        Said::RecoveryFinished(finished) => {
+            blocks.recovery_answered(
+                namespace,
+                from,
+                finished.recovery_id,
+                unless_failed(Answer::Finished, &finished.error),
+            );
+            node.recovering.notify_one();
+        }
+    }
+    drop(state);
+    if is_news {
+        node.review();
+    }
+    node.reported.notify_waiters();
+    true
+}
+
+fn unless_failed(answer: Answer, error: &str) -> Answer {
+    if error.is_empty() {
+        return answer;
+    }
+    tracing::warn!(error, "a DataNode failed in a block's recovery");
+    Answer::Failed
+}
+
+fn tell(order: Order) -> Told {
+    let message = |block: Block| proto::Block {
+        id: block.id.0,
+        generation_stamp: block.stamp,
+        length: block.length,
+    };
+    match order {
+        Order::Delete(blocks) => Told::Delete(proto::DeleteReplicas {
+            blocks: blocks.into_iter().map(message).collect(),
+        }),
+        Order::Replicate { block, targets } => Told::Replicate(proto::Replicate {
+            block: Some(message(block)),
+            targets: targets.iter().map(address).collect(),
+        }),
+        Order::BeginRecovery { block, stamp } => Told::BeginRecovery(proto::BeginRecovery {
+            block: Some(message(block)),
+            recovery_id: stamp,
+        }),
+        Order::FinishRecovery { block, result } => Told::FinishRecovery(proto::FinishRecovery {
+            block_id: block.0,
+            recovery_id: result.stamp,
+            length: result.length,
+            copy_to_block_id: (result.id != block).then_some(result.id.0),
+        }),
+    }
+}
+
+fn block(block: proto::Block) -> Block {
+    Block { id: BlockId(block.id), stamp: block.generation_stamp, length: block.length }
+}
+
+fn replica(replica: proto::Replica) -> Option<Replica> {
+    let state = match proto::ReplicaState::try_from(replica.state) {
+        Ok(proto::ReplicaState::Finalized) => ReplicaState::Finalized,
+        Ok(proto::ReplicaState::BeingWritten) => ReplicaState::BeingWritten,
+        Ok(proto::ReplicaState::WaitingForRecovery) => ReplicaState::WaitingForRecovery,
+        Ok(proto::ReplicaState::UnderRecovery) | Err(_) => ReplicaState::UnderRecovery,
+    };
+    Some(Replica { block: block(replica.block?), state })
+}
+
+fn usage(heartbeat: proto::Heartbeat) -> Usage {
+    Usage {
+        capacity: heartbeat.capacity_bytes,
+        used: heartbeat.used_bytes,
+        remaining: heartbeat.remaining_bytes,
+        transfers: heartbeat.active_transfers,
+    }
+}
+
+fn registration(register: proto::Register) -> Result<Registration, Status> {
+    let address = register.address.filter(|address| !address.uuid.is_empty());
+    let DataNodeAddress {
+        uuid,
+        ip_address,
+        host_name,
+        transfer_port,
+        http_port,
+        ipc_port,
+        storage_id,
+    } = address.ok_or_else(|| Status::invalid_argument("a DataNode must give its UUID"))?;
+    let proto::Register { topology_node, instance_name, .. } = register;
+    Ok(Registration {
+        uuid,
+        storage_id,
+        ip_address,
+        host_name,
+        transfer_port,
+        http_port,
+        ipc_port,
+        topology_node,
+        instance_name,
+    })
+}
+
+pub(super) fn address(registration: &Registration) -> DataNodeAddress {
+    let Registration {
+        uuid,
+        storage_id,
+        ip_address,
+        host_name,
+        transfer_port,
+        http_port,
+        ipc_port,
+        ..
+    } = registration.clone();
+    DataNodeAddress { uuid, ip_address, host_name, transfer_port, http_port, ipc_port, storage_id }
+}
