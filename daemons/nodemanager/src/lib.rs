@@ -2,14 +2,14 @@
 //!
 //! `link` takes the ResourceManager's orders to `node`, which keeps the books. Each `container` is
 //! a task of its own, within an `application`. `hadoop` serves Hadoop's masters, `shuffle` serves
-//! reducers, and `aggregation` moves logs to HDFS. A task pod runs this same code, bound to one run.
+//! reducers, and `logs` moves logs to HDFS. A task pod runs this same code, bound to one run.
 
-mod aggregation;
 mod application;
 mod container;
 mod error;
 mod hadoop;
 mod link;
+mod logs;
 mod metrics;
 mod node;
 mod scratch;
@@ -107,7 +107,8 @@ pub async fn start(conf: Configuration) -> Result<Handle, Error> {
     };
     let (leaving, run_over) = (CancellationToken::new(), CancellationToken::new());
     let mut servers = JoinSet::new();
-    let routes = howdah_web::probes(ready, node.metrics.registry());
+    let routes =
+        howdah_web::probes(ready, node.metrics.registry()).merge(logs::routes(node.clone()));
     servers.spawn(howdah_web::serve(http, routes, leaving.clone()));
     servers.spawn(shuffle::serve(shuffle, node.clone()));
     let for_masters = Arc::new(hadoop::Containers(node.clone()));

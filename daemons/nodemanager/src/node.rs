@@ -20,7 +20,7 @@ use crate::application::Application;
 use crate::container::{Container, Orders};
 use crate::metrics::Metrics;
 use crate::settings::Settings;
-use crate::{aggregation, scratch};
+use crate::{logs, scratch};
 
 /// How long a master that has reported its result may take to exit.
 const MASTER_GRACE: Duration = Duration::from_secs(10);
@@ -229,7 +229,7 @@ impl Node {
         for tries_left in (0..AGGREGATION_TRIES).rev() {
             let (owned, root, node) =
                 (application.clone(), root.clone(), self.settings.address.clone());
-            match howdah_yarn::detached(move || aggregation::store(&owned, &root, &node)).await {
+            match howdah_yarn::detached(move || logs::store(&owned, &root, &node)).await {
                 Some(Ok(())) => return true,
                 Some(Err(error)) if tries_left == 0 => {
                     let dir = application.log_dir.display();

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use howdah_cluster_rpc::yarn::{ApplicationReport, SubmitRequest};
+use howdah_cluster_rpc::yarn::{ApplicationReport, LogSources, SubmitRequest};
 use howdah_config::Authentication;
 use howdah_hadoop_wire::token::Credentials;
 use howdah_identity::{Bearer, YARN_USER};
 use howdah_yarn::launch::PARENT_TAG;
-use howdah_yarn::{ApplicationId, ContainerId};
+use howdah_yarn::{ApplicationId, ContainerId, logs};
 
 use crate::error::Refusal;
 use crate::manager::Manager;
@@ -65,6 +65,16 @@ impl Manager {
     pub fn report(&self, client: &Client, id: ApplicationId) -> Result<ApplicationReport, Refusal> {
         let report = self.read(|scheduler| scheduler.report(id));
         Ok(self.redact(client, report.ok_or_else(|| Refusal::NotFound(id.to_string()))?))
+    }
+
+    /// Where the application's owner finds its logs, while nodes hold them.
+    pub fn log_sources(&self, client: &Client, id: ApplicationId) -> Result<LogSources, Refusal> {
+        let owner = self.report(client, id)?.user;
+        if !self.may_manage(client, &owner) {
+            return Err(Refusal::Forbidden(format!("the logs of {id} are for {owner} to read")));
+        }
+        let nodes = self.read(|scheduler| scheduler.nodes_holding(id));
+        Ok(LogSources { nodes, key: logs::live_key(&self.tokens.secret(id)) })
     }
 
     /// Accepts an application, and returns once it is durable.

@@ -180,6 +180,9 @@ impl Clusters {
             0,
         )?;
         supervisor.spawn("resourcemanager", &name, Tier::Masters, &conf, false)?;
+        let name = format!("{}-historyserver-0", yarn.name);
+        let conf = file_system.instance(yarn.client(), Role::HistoryServer, &name, &name, 0)?;
+        supervisor.spawn("historyserver", &name, Tier::Masters, &conf, false)?;
         let spec = &yarn.spec.node_managers;
         for ordinal in 0..spec.replicas() {
             let name = format!("{}-nodemanager-{ordinal}", yarn.name);

@@ -32,3 +32,8 @@ pub fn raise_open_file_limit() {
         }
     }
 }
+
+/// Leaves a file open in the program that this process becomes, which finds it under `/dev/fd`.
+pub fn keep_across_exec(file: &std::fs::File) -> std::io::Result<()> {
+    Ok(rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty())?)
+}

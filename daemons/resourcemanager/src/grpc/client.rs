@@ -5,7 +5,7 @@ use howdah_cluster_rpc::yarn::client_service_server::ClientService;
 use howdah_cluster_rpc::yarn::{
     ApplicationReport, ApplicationSelector, ClusterStatus, ClusterStatusRequest, KillRequest,
     ListApplicationsRequest, ListApplicationsResponse, ListNodesRequest, ListNodesResponse,
-    SubmitRequest,
+    LogSources, SubmitRequest,
 };
 use howdah_cluster_rpc::{Caller, caller};
 use howdah_identity::Role;
@@ -90,6 +90,11 @@ impl ClientService for Service {
         let id = self.select(&application.unwrap_or_default())?;
         self.0.kill(&client, id, &reason).await?;
         Ok(Response::new(self.0.report(&client, id)?))
+    }
+
+    async fn get_log_sources(&self, request: Request<ApplicationSelector>) -> Answer<LogSources> {
+        let client = self.client(&request)?;
+        Ok(Response::new(self.0.log_sources(&client, self.select(request.get_ref())?)?))
     }
 
     async fn list_applications(

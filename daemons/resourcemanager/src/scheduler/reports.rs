@@ -103,6 +103,13 @@ impl Scheduler {
         })
     }
 
+    /// The nodes that keep files of the application.
+    pub fn nodes_holding(&self, id: ApplicationId) -> Vec<rpc::NodeAddress> {
+        let keys =
+            self.applications.get(&id).into_iter().flat_map(|application| &application.nodes);
+        keys.filter_map(|key| Some(self.nodes.get(key)?.address.clone())).collect()
+    }
+
     /// Every attached node.
     pub fn node_reports(&self) -> Vec<NodeReport> {
         self.nodes.iter().filter(|(_, node)| node.attached).map(node_report).collect()

@@ -1,6 +1,6 @@
 //! Keys that the ResourceManager and NodeManagers read, and by which others find them.
 
-use crate::{Address, Dirs, List, Millis, Seconds};
+use crate::{Address, Dirs, List, Millis};
 
 keys! {
     /// Where the ResourceManager serves gRPC: NodeManagers, native clients and drivers.
@@ -65,8 +65,8 @@ keys! {
     LOG_AGGREGATION: bool = "yarn.log-aggregation-enable", "true";
     /// Where they move to.
     REMOTE_LOG_DIR: String = "yarn.nodemanager.remote-app-log-dir", "/tmp/logs";
-    /// How long they are kept there.
-    LOG_RETENTION: Seconds = "yarn.log-aggregation.retain-seconds", "604800";
+    /// How long they are kept there, or -1 for ever.
+    LOG_RETENTION: i64 = "yarn.log-aggregation.retain-seconds", "604800";
     /// Where the history server serves Hadoop's job clients.
     HISTORY_ADDRESS: Address = "mapreduce.jobhistory.address", "127.0.0.1:10020";
     /// Where the history server serves HTTP.
@@ -78,6 +78,8 @@ keys! {
     /// Where Hadoop's MapReduce masters leave their history files.
     HISTORY_INTERMEDIATE_DIR: String = "mapreduce.jobhistory.intermediate-done-dir",
         "/tmp/hadoop-yarn/staging/history/done_intermediate";
+    /// How often the history server removes old history and logs.
+    HISTORY_CLEANER_INTERVAL: Millis = "mapreduce.jobhistory.cleaner.interval-ms", "3600000";
     /// How long a job's history is kept.
     HISTORY_RETENTION: Millis = "mapreduce.jobhistory.max-age-ms", "604800000";
 }

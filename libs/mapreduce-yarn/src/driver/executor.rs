@@ -9,7 +9,9 @@ use howdah_cluster_rpc::yarn::{
     Ask, Finish, LocalFile, MasterRegistered, Resource, local_file, master_event, master_message,
 };
 use howdah_config::keys::submission as keys;
-use howdah_mapreduce::{AttemptId, Demand, Event, Executor, JobStatus, TaskSpec, WorkerId};
+use howdah_mapreduce::{
+    AttemptId, AttemptReport, Demand, Event, Executor, JobStatus, TaskSpec, WorkerId,
+};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::Input;
@@ -79,11 +81,11 @@ impl ClusterExecutor {
         })
     }
 
-    /// Reports the run's result, and says whether it did. A run that was cut short by its
+    /// Reports the run's result, and gives its last job's attempts. A run that was cut short by its
     /// NodeManager has none: the ResourceManager either killed it, or will start another driver.
-    pub fn finish(self, result: &Result<(), Error>) -> bool {
+    pub fn finish(self, result: &Result<(), Error>) -> Option<Vec<AttemptReport>> {
         if self.terminated && result.is_err() {
-            return false;
+            return None;
         }
         let diagnostics = result.as_ref().err().map(Error::to_string).unwrap_or_default();
         let finish = Finish {
@@ -92,7 +94,7 @@ impl ClusterExecutor {
             progress: Some(self.journal.progress()),
         };
         self.tell(master_message::Message::Finish(finish));
-        true
+        Some(self.journal.attempts)
     }
 
     fn tell(&self, message: master_message::Message) {

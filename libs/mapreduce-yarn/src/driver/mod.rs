@@ -5,6 +5,7 @@
 //! [`service`] for workers, and passes all that it hears on as [`Input`]s.
 
 mod executor;
+mod history;
 mod jar;
 mod link;
 mod pool;
@@ -55,8 +56,9 @@ async fn drive(registry: Registry, container: Arc<Container>) -> Result<(), Erro
     let mut terminate = signal(SignalKind::terminate())?;
     let link = link::maintain(&container, outgoing, inputs.clone());
 
-    let container = container.clone();
+    let own = container.clone();
     let mut program = tokio::task::spawn_blocking(move || {
+        let container = own;
         let stopped = || Error::Unsuccessful("the driver was told to stop".into());
         let Ok(Input::Master(master_event::Event::Registered(registered))) = received.recv() else {
             return Err(stopped());
@@ -73,20 +75,24 @@ async fn drive(registry: Registry, container: Arc<Container>) -> Result<(), Erro
         .unwrap_or_else(|_| {
             Err(Error::Unsuccessful("the program panicked: see the driver's log".into()))
         });
-        if executor.finish(&result) { Ok(()) } else { Err(stopped()) }
+        executor.finish(&result).ok_or_else(stopped)
     });
 
     tokio::pin!(link);
-    let mut is_reported = false;
+    let mut attempts = None;
     loop {
         tokio::select! {
-            result = &mut link => return result,
-            result = &mut program, if !is_reported => {
-                result.map_err(std::io::Error::other)??;
-                is_reported = true;
+            result = &mut link => break result?,
+            result = &mut program, if attempts.is_none() => {
+                attempts = Some(result.map_err(std::io::Error::other)??);
             }
             _ = terminate.recv() => drop(inputs.send(Input::Terminated)),
         }
+    }
+    // The result is known by now, so nobody waits for this.
+    match attempts {
+        Some(attempts) => history::store(&container, &attempts),
+        None => history::store(&container, &program.await.map_err(std::io::Error::other)??),
     }
 }
 

@@ -7,6 +7,7 @@
 mod hdfs;
 mod network;
 mod properties;
+mod stock_jobs;
 mod users;
 mod yarn;
 

@@ -116,6 +116,8 @@ impl Yarn {
             .with(submission::FRAMEWORK, "yarn")
             .with(yarn::LOG_AGGREGATION, true)
             .with(yarn::HISTORY_DIR, format!("/user/{YARN_USER}/history/{}", self.name));
+        conf.extend(super::stock_jobs::DEFAULTS);
+        conf.set(super::stock_jobs::SUBMIT_REPLICATION, self.hdfs.spec.replication());
         conf.extend(accepted(&self.spec.config).iter());
         conf.with(yarn::RM_ADDRESS, host.address(ports.client))
             .with(yarn::RM_SCHEDULER_ADDRESS, host.address(ports.scheduler))

@@ -14,6 +14,14 @@ pub const UNFINISHED_SUFFIX: &str = ".tmp";
 /// The directory, under a user's, that holds the buckets of applications.
 pub const BUCKETS_DIR: &str = "bucket-logs-tfile";
 
+/// With an application's id after it: where a NodeManager serves the logs that it still holds.
+pub const LIVE_PATH: &str = "/logs/";
+
+/// The bearer token for [`LIVE_PATH`]. It travels unencrypted, so it is not the secret itself.
+pub fn live_key(application_secret: &str) -> String {
+    howdah_hadoop_wire::shuffle::reply_hash(application_secret.as_bytes(), LIVE_PATH)
+}
+
 /// The directory of an application's logs, relative to its user's directory of logs.
 pub fn application_dir(id: ApplicationId) -> String {
     format!("{BUCKETS_DIR}/{:04}/{id}", id.sequence % 10_000)

@@ -1,0 +1,85 @@
+//! `hadoop jar` and `hadoop classpath`: a JVM on the Hadoop that is installed beside Howdah.
+
+use std::ffi::OsString;
+use std::io::{Seek, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Error, exit_status};
+
+/// Hadoop's clients report a job's progress through log4j, which is silent until it is set up.
+const LOG_SETTINGS: &str = "\
+log4j.rootLogger=${hadoop.root.logger}
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
+";
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn class_path() -> Result<OsString, Error> {
+    let (home, extra) = (variable("HADOOP_HOME").map(PathBuf::from), variable("HADOOP_CLASSPATH"));
+    if home.is_none() && extra.is_none() {
+        return Err(Error::NotFound(
+            "Java jobs need Hadoop's jars: set HADOOP_HOME to a Hadoop installation or \
+             HADOOP_CLASSPATH to its jars, or use the howdah-java image"
+                .into(),
+        ));
+    }
+    let conf_dir =
+        variable("HADOOP_CONF_DIR").or_else(|| Some(home.as_ref()?.join("etc/hadoop").into()));
+    let projects = home.iter().flat_map(|home| {
+        ["common", "hdfs", "mapreduce", "yarn"]
+            .map(|project| home.join("share/hadoop").join(project))
+    });
+    let dirs = projects.flat_map(|dir| [dir.join("lib"), dir]).filter(|dir| dir.is_dir());
+    let entries = conf_dir.into_iter().chain(dirs.map(|dir| dir.join("*").into())).chain(extra);
+    Ok(entries.collect::<Vec<_>>().join(":".as_ref()))
+}
+
+/// Prints the class path, and returns the exit status.
+pub fn classpath() -> i32 {
+    exit_status(
+        class_path().and_then(|path| Ok(writeln!(std::io::stdout(), "{}", path.display())?)),
+    )
+}
+
+/// Becomes a JVM that runs a jar's main class. It returns only if it cannot, with the exit status.
+pub fn jar(args: &[String]) -> i32 {
+    exit_status(run_class("org.apache.hadoop.util.RunJar", args))
+}
+
+fn run_class(class: &str, args: &[String]) -> Result<(), Error> {
+    let java =
+        variable("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
+    let mut command = Command::new(&java);
+    command.env("CLASSPATH", class_path()?);
+    let logger = std::env::var("HADOOP_ROOT_LOGGER").unwrap_or_else(|_| "INFO,console".into());
+    command.arg(format!("-Dhadoop.root.logger={logger}"));
+    // A file without a name needs no removal, which nothing would be left to do.
+    let mut settings = tempfile::tempfile()?;
+    if !variable("HADOOP_CONF_DIR")
+        .is_some_and(|dir| Path::new(&dir).join("log4j.properties").exists())
+    {
+        settings.write_all(LOG_SETTINGS.as_bytes())?;
+        settings.rewind()?;
+        howdah_platform::process::keep_across_exec(&settings)?;
+        command.arg(format!("-Dlog4j.configuration=file:/dev/fd/{}", settings.as_raw_fd()));
+    }
+    // Java ignores TMPDIR, and in a pod nothing else may be writable.
+    command.args(variable("TMPDIR").map(|dir| format!("-Djava.io.tmpdir={}", dir.display())));
+    for options in ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"].map(std::env::var).into_iter().flatten() {
+        command.args(options.split_whitespace());
+    }
+    let cause = command.arg(class).args(args).exec();
+    Err(Error::NotFound(format!(
+        "cannot run {}: {cause}. Install Java and set JAVA_HOME, or use the howdah-java image",
+        java.display()
+    )))
+}
