@@ -1,2 +1,23 @@
-//! Hadoop for Kubernetes, rebuilt in Rust.
-fn main() {}
+//! The one binary: every daemon, every tool, and the built-in programs' driver and worker.
+//!
+//! `commands` names them, and each hands over to its crate at once. `service` is the frame in
+//! which the long-running ones run.
+
+mod commands;
+mod service;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    howdah_platform::process::raise_open_file_limit();
+    let result = commands::run_as_container().unwrap_or_else(|| commands::Command::parse().run());
+    ExitCode::from(result.unwrap_or_else(|error| {
+        eprintln!("howdah: {error}");
+        1
+    }))
+}

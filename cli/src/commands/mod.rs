@@ -6,6 +6,8 @@ mod program;
 mod token;
 mod tool;
 
+use howdah_yarn_shell::Tool as Yarn;
+
 use self::daemon::Daemon;
 pub use self::program::run_as_container;
 use self::tool::Tool;
@@ -31,6 +33,19 @@ pub enum Command {
     Fsck(Tool),
     /// Print your token as text, for WebHDFS and other HTTP clients
     Token,
+    /// List, describe and kill applications, as `yarn application` does
+    #[command(alias = "app")]
+    Application(Tool),
+    /// List and describe NodeManagers, as `yarn node` does
+    Node(Tool),
+    /// Print an application's logs, as `yarn logs` does
+    Logs(Tool),
+    /// List, describe and kill jobs, as `mapred job` does
+    Job(Tool),
+    /// Run a jar's main class on the installed Hadoop jars, as `hadoop jar` does
+    Jar(Tool),
+    /// Print the class path of the installed Hadoop jars
+    Classpath,
     /// Print the version
     Version,
     /// Run the Kubernetes operator
@@ -43,6 +58,8 @@ pub enum Command {
     Resourcemanager(Daemon),
     /// Run a NodeManager
     Nodemanager(Daemon),
+    /// Run a JobHistoryServer
+    Historyserver(Daemon),
 }
 
 impl Command {
@@ -56,6 +73,12 @@ impl Command {
             Self::Dfsadmin(tool) => tool.run(howdah_hdfs_shell::dfsadmin),
             Self::Fsck(tool) => tool.run(howdah_hdfs_shell::fsck),
             Self::Token => token::print(),
+            Self::Application(tool) => tool.run(|conf, args| Yarn::Application.main(conf, args)),
+            Self::Node(tool) => tool.run(|conf, args| Yarn::Node.main(conf, args)),
+            Self::Logs(tool) => tool.run(|conf, args| Yarn::Logs.main(conf, args)),
+            Self::Job(tool) => tool.run(|conf, args| Yarn::Job.main(conf, args)),
+            Self::Jar(tool) => Ok(howdah_yarn_shell::jar(&tool.args) as u8),
+            Self::Classpath => Ok(howdah_yarn_shell::classpath() as u8),
             Self::Version => Ok(tool::print(concat!("Howdah ", env!("CARGO_PKG_VERSION"), "\n"))),
             Self::Operator(operator) => operator.run(),
             Self::Namenode(daemon) if daemon.asks_to_format() => Ok(daemon::explain_format()),
@@ -63,6 +86,7 @@ impl Command {
             Self::Datanode(daemon) => daemon.run(howdah_datanode::run),
             Self::Resourcemanager(daemon) => daemon.run(howdah_resourcemanager::run),
             Self::Nodemanager(daemon) => daemon.run(howdah_nodemanager::run),
+            Self::Historyserver(daemon) => daemon.run(howdah_historyserver::run),
         }
     }
 }

@@ -1,0 +1,60 @@
+//! The daemons and the operator.
+
+use howdah_config::{Configuration, GENERIC_OPTIONS_HELP};
+use tokio_util::sync::CancellationToken;
+
+use super::tool::print;
+use crate::service::Frame;
+
+/// A daemon's command line. Its settings are in HADOOP_CONF_DIR.
+#[derive(Debug, clap::Args)]
+#[command(after_help = GENERIC_OPTIONS_HELP)]
+pub struct Daemon {
+    #[command(flatten)]
+    frame: Frame,
+    /// Generic options
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<String>,
+}
+
+impl Daemon {
+    pub fn run<E: Into<anyhow::Error>>(
+        self,
+        daemon: impl AsyncFnOnce(Configuration, CancellationToken) -> Result<(), E>,
+    ) -> anyhow::Result<u8> {
+        let mut conf = Configuration::load()?;
+        if let [unknown, ..] = conf.take_generic_options(&self.args)? {
+            anyhow::bail!(
+                "unknown argument {unknown}: a daemon takes only generic options, such as -D"
+            );
+        }
+        self.frame.run(async |stop| daemon(conf, stop).await).map(|()| 0)
+    }
+
+    pub fn asks_to_format(&self) -> bool {
+        self.args.iter().any(|arg| arg == "-format")
+    }
+}
+
+/// Set-up scripts format first, so this succeeds.
+pub fn explain_format() -> u8 {
+    print(
+        "Formatting is not needed: a NameNode formats its empty volume when it first starts, and never again.\n\
+         Nothing was changed.\n",
+    )
+}
+
+/// The operator's command line.
+#[derive(Debug, clap::Args)]
+pub struct Operator {
+    #[command(flatten)]
+    frame: Frame,
+    #[command(flatten)]
+    options: howdah_operator::Options,
+}
+
+impl Operator {
+    pub fn run(self) -> anyhow::Result<u8> {
+        self.frame.run(async |stop| howdah_operator::run(self.options, stop).await).map(|()| 0)
+    }
+}

@@ -1,0 +1,63 @@
+//! The frame of a long-running command: its log, its runtime, and the signals that stop it.
+
+use std::io::IsTerminal;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+/// Libraries speak only when something is wrong.
+const DEFAULT_LOG_FILTER: &str = "warn,howdah=info";
+
+/// How a daemon logs and stops.
+#[derive(Debug, Default, clap::Args)]
+pub struct Frame {
+    /// Write the log as JSON lines. RUST_LOG sets its levels
+    #[arg(long, env = "HOWDAH_LOG_JSON")]
+    log_json: bool,
+    #[arg(long = howdah_local::STOP_WITH_STDIN, hide = true)]
+    stop_with_stdin: bool,
+}
+
+impl Frame {
+    /// Runs `service` to its end. Its token is cancelled by SIGTERM, SIGINT or SIGHUP.
+    pub fn run<T, E: Into<anyhow::Error>>(
+        &self,
+        service: impl AsyncFnOnce(CancellationToken) -> Result<T, E>,
+    ) -> anyhow::Result<T> {
+        self.start_log();
+        let stop = CancellationToken::new();
+        if self.stop_with_stdin {
+            let stop = stop.clone();
+            std::thread::spawn(move || {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                stop.cancel();
+            });
+        }
+        let runtime = tokio::runtime::Runtime::new()?;
+        let result = runtime.block_on(async {
+            for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+                let (mut signals, stop) = (signal(kind)?, stop.clone());
+                tokio::spawn(async move {
+                    signals.recv().await;
+                    stop.cancel();
+                });
+            }
+            service(stop).await.map_err(Into::into)
+        });
+        // A blocking call that is still retrying a peer must not hold up the exit.
+        runtime.shutdown_background();
+        result
+    }
+
+    fn start_log(&self) {
+        let filter = EnvFilter::try_from_default_env()
+            .unwrap_or_else(|_| EnvFilter::new(DEFAULT_LOG_FILTER));
+        let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+        if self.log_json {
+            log.json().init()
+        } else {
+            log.with_ansi(std::io::stderr().is_terminal()).init()
+        }
+    }
+}
