@@ -67,6 +67,12 @@
       <artifactId>hadoop-yarn-server-resourcemanager</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- Lz4Codec needs this. Hadoop's tarball has it, but its POMs leave it out. -->
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.8.0</version>
+    </dependency>
     <!-- The ResourceManager needs these two, but its POM leaves them out. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>

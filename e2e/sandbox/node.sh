@@ -63,6 +63,7 @@ imageGCHighThresholdPercent: 100
 END
   containerd --config "$dir/containerd.toml" &
   wait_for containerd ctr version
+  echo $$ >"$dir/pid" # For a test to enter the node, and import an image of its own.
   for image in "$SANDBOX"/images/*.tar; do ctr -n k8s.io images import "$image"; done
   wait_for "the API server" kubectl get --raw /readyz
   kube-proxy --kubeconfig "$KUBECONFIG" --cluster-cidr 10.244.0.0/16 --oom-score-adj 0 --conntrack-max-per-core 0 &
