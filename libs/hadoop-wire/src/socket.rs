@@ -29,6 +29,19 @@ pub fn prepare(stream: &TcpStream, io_timeout: Duration) -> io::Result<()> {
     stream.set_write_timeout(io_timeout)
 }
 
+/// Rewords the two errors of a blocking socket whose own texts mislead.
+pub fn explain(error: io::Error) -> io::Error {
+    match error.kind() {
+        kind @ io::ErrorKind::UnexpectedEof => {
+            io::Error::new(kind, "the other side closed the connection")
+        }
+        kind @ io::ErrorKind::WouldBlock => {
+            io::Error::new(kind, "the other side did not answer in time")
+        }
+        _ => error,
+    }
+}
+
 /// Whether a connection that lay in a pool is still open, with nothing to read.
 pub fn is_idle(stream: &TcpStream) -> bool {
     stream.set_nonblocking(true).is_ok()

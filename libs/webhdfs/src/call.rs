@@ -15,6 +15,19 @@ use crate::PREFIX;
 /// Marks the second step of a call that is redirected. HttpFS has the same parameter.
 const DATA_STEP: &str = "data";
 
+/// Words in the names of those of Hadoop's operations that Howdah lacks. Java clients fall back to
+/// others only if these are refused as unsupported.
+const FEATURES_WE_LACK: [&str; 8] = [
+    "SYMLINK",
+    "LINKTARGET",
+    "POLIC",
+    "ECCODECS",
+    "STORAGETYPE",
+    "DELEGATIONTOKEN",
+    "TRASHROOTS",
+    "DIFFLISTING",
+];
+
 pub struct Call {
     pub path: Path,
     op: String,
@@ -55,7 +68,13 @@ impl Call {
 
     /// The refusal of an operation that does not exist here, or not with this method.
     pub fn unsupported(&self) -> Error {
-        Error::Unsupported(format!("{} op={} is not supported", self.method(), self.op))
+        let is_hadoops = FEATURES_WE_LACK.iter().any(|feature| self.op.contains(feature));
+        match is_hadoops {
+            true => Error::Unsupported(format!("{} is not supported", self.op)),
+            false => {
+                invalid("op", format_args!("there is no {} operation {}", self.method(), self.op))
+            }
+        }
     }
 
     pub fn header(&self, name: impl header::AsHeaderName) -> Option<&str> {

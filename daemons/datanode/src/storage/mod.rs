@@ -138,7 +138,8 @@ impl Store {
         }
     }
 
-    fn expect_room(&self) -> Result<(), ReplicaError> {
+    /// Fails if the volume is too full for another write to begin.
+    pub fn expect_room(&self) -> Result<(), ReplicaError> {
         match self.usage().remaining {
             free @ ..MIN_FREE => Err(ReplicaError::Full(free)),
             _ => Ok(()),

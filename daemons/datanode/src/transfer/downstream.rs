@@ -37,7 +37,7 @@ impl Target {
     }
 
     pub(super) fn unreachable(&self, error: io::Error) -> Failure {
-        self.failure(Status::Error, error.to_string())
+        self.failure(Status::Error, socket::explain(error).to_string())
     }
 
     /// Connects, and has `op` accepted by the whole rest of the pipeline.

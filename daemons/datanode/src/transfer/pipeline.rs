@@ -101,6 +101,10 @@ fn open_replica<'a>(
             "writing blk_{id} again takes a new generation stamp"
         )));
     }
+    // An acknowledgement has no room for a reason. A client that tries again learns it here.
+    if op.stage() != Stage::PipelineCloseRecovery {
+        node.store.expect_room()?;
+    }
     Ok(node.store.reopen(id, stamp, new_stamp, lengths)?)
 }
 

@@ -77,7 +77,7 @@ enum Failure {
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        Self::Io(error)
+        Self::Io(socket::explain(error))
     }
 }
 
