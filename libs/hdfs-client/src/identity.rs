@@ -58,13 +58,15 @@ impl Identity {
         &self.credentials
     }
 
-    /// The HDFS token for one of `services`. A NameNode has more names than a token file can list
-    /// (a port-forward, an IP address), so a user who has only one token uses it for any.
-    pub(crate) fn hdfs_token(&self, services: &[String]) -> Option<Token> {
-        let exact = services.iter().find_map(|s| self.credentials.find(HDFS_DELEGATION_KIND, s));
+    /// The HDFS token that was issued for one of `services`.
+    pub(crate) fn token_for(&self, services: &[String]) -> Option<&Token> {
+        services.iter().find_map(|service| self.credentials.find(HDFS_DELEGATION_KIND, service))
+    }
+
+    /// The HDFS token, if there is just one, under however many names.
+    pub(crate) fn only_token(&self) -> Option<&Token> {
         let mut all = self.credentials.of_kind(HDFS_DELEGATION_KIND);
-        let only = all.next().filter(|first| all.all(|other| other.identifier == first.identifier));
-        exact.or(only).cloned()
+        all.next().filter(|first| all.all(|other| other.identifier == first.identifier))
     }
 }
 
@@ -79,7 +81,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_token_is_chosen_by_service_unless_there_is_only_one() {
+    fn tokens_are_told_apart_by_identifier_and_chosen_by_service() {
         let token = |id: u8, service: &str| Token {
             identifier: vec![id],
             password: vec![],
@@ -89,9 +91,9 @@ mod tests {
         let mut identity = Identity::new("ann", Credentials::default());
         identity.credentials.add(token(1, "ha-hdfs:a"));
         identity.credentials.add(token(1, "a:8020"));
-        assert!(identity.hdfs_token(&["localhost:1".into()]).is_some());
+        assert!(identity.only_token().is_some());
         identity.credentials.add(token(2, "b:8020"));
-        assert!(identity.hdfs_token(&["localhost:1".into()]).is_none());
-        assert_eq!(identity.hdfs_token(&["b:8020".into()]).unwrap().identifier, [2]);
+        assert!(identity.only_token().is_none());
+        assert_eq!(identity.token_for(&["b:8020".into()]).unwrap().identifier, [2]);
     }
 }

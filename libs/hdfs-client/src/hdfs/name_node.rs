@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use howdah_config::{Address, Configuration, Value, keys};
-use howdah_hadoop_wire::exception;
 use howdah_hadoop_wire::ipc::{self, Call, CallId, Login};
+use howdah_hadoop_wire::token::Token;
+use howdah_hadoop_wire::{RemoteError, exception};
 
 use super::backoff::Backoff;
 use crate::{Error, Identity, Result};
@@ -17,9 +18,50 @@ const PATIENCE_WITH_ADDRESS: Duration = Duration::from_secs(2);
 /// The same for a nameservice, whose addresses are probably right: its pod may be starting.
 const PATIENCE_WITH_NAMESERVICE: Duration = Duration::from_secs(30);
 
+struct NameNode {
+    usual: ipc::Client,
+    /// A NameNode has more addresses than a token file can list, such as a port-forward, so a user's
+    /// only token is worth a try. But it is offered only on demand: a cluster that believes names
+    /// would refuse another's token.
+    on_demand: Option<ipc::Client>,
+    has_demanded: AtomicBool,
+}
+
+impl NameNode {
+    fn new(address: &Address, authority: &str, identity: &Identity) -> Self {
+        let client = |token: Option<&Token>| {
+            ipc::Client::new(
+                address.to_string(),
+                Login { user: identity.user().to_owned(), token: token.cloned() },
+            )
+        };
+        let token = identity.token_for(&[format!("ha-hdfs:{authority}"), address.to_string()]);
+        let on_demand =
+            identity.only_token().filter(|_| token.is_none()).map(|only| client(Some(only)));
+        Self { usual: client(token), on_demand, has_demanded: AtomicBool::new(false) }
+    }
+
+    fn call<C: Call>(&self, id: CallId, request: &C) -> Result<C::Response, ipc::Error> {
+        let Some(on_demand) = &self.on_demand else { return self.usual.call_with_id(id, request) };
+        if !self.has_demanded.load(Ordering::Relaxed) {
+            match self.usual.call_with_id(id, request) {
+                Err(ipc::Error::Remote(error)) if demands_token(&error) => {
+                    self.has_demanded.store(true, Ordering::Relaxed);
+                }
+                outcome => return outcome,
+            }
+        }
+        on_demand.call_with_id(id, request)
+    }
+}
+
+fn demands_token(error: &RemoteError) -> bool {
+    error.message.starts_with("SIMPLE authentication is not enabled")
+}
+
 pub(super) struct NameNodes {
     authority: String,
-    clients: Vec<ipc::Client>,
+    clients: Vec<NameNode>,
     /// The one that answered last.
     active: AtomicUsize,
     has_answered: AtomicBool,
@@ -29,14 +71,14 @@ pub(super) struct NameNodes {
 
 impl NameNodes {
     pub(super) fn new(authority: &str, conf: &Configuration, identity: &Identity) -> Result<Self> {
-        let members = nameservice(authority, conf)?;
+        // Java's `FileContext` gives a nameservice the default port, which means nothing.
+        let name = authority.strip_suffix(&format!(":{DEFAULT_PORT}")).unwrap_or(authority);
+        let members = nameservice(name, conf)?;
+        let authority = if members.is_empty() { authority } else { name };
         let first_patience =
             if members.is_empty() { PATIENCE_WITH_ADDRESS } else { PATIENCE_WITH_NAMESERVICE };
         let addresses = if members.is_empty() { vec![plain_address(authority)?] } else { members };
-        let client = |address: &Address| {
-            let token = identity.hdfs_token(&[format!("ha-hdfs:{authority}"), address.to_string()]);
-            ipc::Client::new(address.to_string(), Login { user: identity.user().to_owned(), token })
-        };
+        let client = |address| NameNode::new(address, authority, identity);
         let patience = conf.get(keys::client::FAILOVER_TIMEOUT)?;
         Ok(Self {
             authority: authority.to_owned(),
@@ -56,7 +98,7 @@ impl NameNodes {
     /// Offers a call to each NameNode once, until one takes it. For calls that are repeated anyway.
     pub(super) fn try_call<C: Call>(&self, request: &C) {
         let (before, rest) = self.clients.split_at(self.active.load(Ordering::Relaxed));
-        rest.iter().chain(before).any(|client| client.call(request).is_ok());
+        rest.iter().chain(before).any(|client| client.call(CallId::next(), request).is_ok());
     }
 
     /// Calls every NameNode, and gives each answer with its address.
@@ -68,9 +110,9 @@ impl NameNodes {
             let response = match self.clients.len() {
                 1 => self.call(request),
                 // One member that is away must not hold up the answers of the others.
-                _ => client.call(request).map_err(|error| self.explain(error)),
+                _ => client.call(CallId::next(), request).map_err(|error| self.explain(error)),
             };
-            (client.address().to_owned(), response)
+            (client.usual.address().to_owned(), response)
         })
     }
 
@@ -80,7 +122,7 @@ impl NameNodes {
         let (clients, first) = (&self.clients, self.active.load(Ordering::Relaxed));
         let (mut id, mut index, mut backoff) = (CallId::next(), first, None);
         loop {
-            let outcome = clients[index].call_with_id(id, request);
+            let outcome = clients[index].call(id, request);
             if matches!(outcome, Ok(_) | Err(ipc::Error::Remote(_))) {
                 self.has_answered.store(true, Ordering::Relaxed);
             }
@@ -122,9 +164,7 @@ impl NameNodes {
                     self.authority
                 ))
             }
-            ipc::Error::Remote(remote)
-                if remote.message.starts_with("SIMPLE authentication is not enabled") =>
-            {
+            ipc::Error::Remote(remote) if demands_token(&remote) => {
                 Error::Unauthenticated(remote.message)
             }
             ipc::Error::Remote(remote) => Error::remote(&remote.class, &remote.message),
@@ -185,6 +225,8 @@ mod tests {
             [Address::new("one", 1), Address::new("two", 2)]
         );
         assert_eq!(nameservice("other", &conf).unwrap(), []);
+        let identity = Identity::new("ann", Default::default());
+        assert_eq!(NameNodes::new("ns:8020", &conf, &identity).unwrap().clients.len(), 2);
     }
 
     #[test]

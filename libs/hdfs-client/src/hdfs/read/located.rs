@@ -78,7 +78,9 @@ impl LocatedFile {
         for node in &block.locs {
             let login = Login {
                 user: self.hdfs.user().into(),
-                token: Some(block.block_token.clone().into()),
+                // A cluster without block tokens hands out empty ones, and does not take them back.
+                token: (!block.block_token.identifier.is_empty())
+                    .then(|| block.block_token.clone().into()),
             };
             let address = self.hdfs.address_of(node, node.id.ipc_port).to_string();
             match ipc::Client::new(address, login)
