@@ -4,6 +4,7 @@
 //! them into paths with `shell` and `operand`, and write to a [`Console`] with `format`.
 
 mod admin;
+mod avro;
 mod console;
 mod dfs;
 mod failure;

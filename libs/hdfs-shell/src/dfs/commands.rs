@@ -325,7 +325,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command {
         name: "text",
         arguments: "[-ignoreCrc] <src> ...",
-        help: "Write files as text: decompressed, or a line for each record of a SequenceFile.\n\
+        help: "Write files as text: decompressed, or a line for each record of a SequenceFile or of Avro.\n\
                -ignoreCrc  Do not verify checksums.",
         run: text::text,
     },

@@ -132,7 +132,10 @@ pub(super) fn getmerge(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
     if shell.failed {
         return Ok(());
     }
-    files.retain(|file| !file.status.is_dir && *file.path() != target.path);
+    files.retain(|file| !file.status.is_dir);
+    if files.iter().any(|file| *file.path() == target.path) {
+        return Err(Failure::at(target.text, "is one of the files to merge"));
+    }
     let mut writer = target.fs.create(&target.path, &CreateOptions::overwrite())?;
     for file in &files {
         let len = from_file(file, &mut *writer)?;
