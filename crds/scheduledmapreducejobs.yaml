@@ -92,6 +92,13 @@ spec:
                         description: Hadoop properties, by Hadoop's names. Those that have no effect are listed in `status.warnings`.
                         maxProperties: 1024
                         type: object
+                      existingOutput:
+                        default: Fail
+                        description: What happens if `output` exists. With Fail the job does not start. With Replace it writes beside it, and the old output is deleted only if the job succeeds.
+                        enum:
+                        - Fail
+                        - Replace
+                        type: string
                       input:
                         description: The files, directories or globs to read. A relative path starts at the user's home.
                         items:
@@ -101,7 +108,7 @@ spec:
                         maxItems: 256
                         type: array
                       output:
-                        description: The directory to write, which must not exist yet.
+                        description: The directory to write.
                         maxLength: 4096
                         minLength: 1
                         type: string
@@ -334,6 +341,11 @@ spec:
                         items:
                           description: Files to copy into HDFS.
                           properties:
+                            claim:
+                              description: A PersistentVolumeClaim, one of the YarnCluster's `jobs.claims`. Every task pod mounts it read-only, and its directories are copied too.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
                             configMap:
                               description: A ConfigMap in the same namespace. Each of its keys becomes a file. It is waited for if it is not there yet.
                               maxLength: 253
@@ -344,10 +356,20 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            subPath:
+                              description: The directory of the claim to copy, in place of all of it.
+                              maxLength: 4096
+                              pattern: ^[^/]
+                              type: string
                           required:
-                          - configMap
                           - path
                           type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of configMap and claim
+                            rule: has(self.configMap) != has(self.claim)
+                          - fieldPath: .subPath
+                            message: only a claim has one
+                            rule: '!has(self.subPath) || has(self.claim)'
                         maxItems: 32
                         type: array
                       suspend:
@@ -574,6 +596,12 @@ spec:
                     - fieldPath: .taskPods
                       message: 'has no effect with runOn: NodeManagers'
                       rule: self.runOn == 'TaskPods' || !has(self.taskPods)
+                    - fieldPath: .stage
+                      message: only task pods can mount a claim
+                      rule: self.runOn == 'TaskPods' || !has(self.stage) || self.stage.all(stage, !has(stage.claim))
+                    - fieldPath: .existingOutput
+                      message: Replace needs spec.output, and a program other than a jar
+                      rule: self.existingOutput == 'Fail' || (has(self.output) && !has(self.program.jar))
                 required:
                 - spec
                 type: object

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
-use howdah_resources::{HdfsCluster, JobPhase, MapReduceJob, ScheduledMapReduceJob, YarnCluster};
+use howdah_resources::{HdfsCluster, MapReduceJob, ScheduledMapReduceJob, YarnCluster};
 use k8s_openapi::api::core::v1::{Pod, PodSpec};
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::reflector::{ObjectRef, Store};
@@ -145,8 +145,8 @@ impl Watched for MapReduceJob {
         }
         let is_replaced =
             self.status.as_ref().is_some_and(|status| status.run_id != self.spec.run_id);
-        if is_replaced || self.outcome() == Some(JobPhase::Failed) {
-            // The cluster kills an application that this job has given up on.
+        if is_replaced || self.outcome().is_some() {
+            // The cluster counts its applications, and kills one that this job has given up on.
             context.yarn_clusters.wake(namespace, &self.spec.yarn_ref);
         }
     }

@@ -77,6 +77,13 @@ spec:
                 description: Hadoop properties, by Hadoop's names. Those that have no effect are listed in `status.warnings`.
                 maxProperties: 1024
                 type: object
+              existingOutput:
+                default: Fail
+                description: What happens if `output` exists. With Fail the job does not start. With Replace it writes beside it, and the old output is deleted only if the job succeeds.
+                enum:
+                - Fail
+                - Replace
+                type: string
               input:
                 description: The files, directories or globs to read. A relative path starts at the user's home.
                 items:
@@ -86,7 +93,7 @@ spec:
                 maxItems: 256
                 type: array
               output:
-                description: The directory to write, which must not exist yet.
+                description: The directory to write.
                 maxLength: 4096
                 minLength: 1
                 type: string
@@ -319,6 +326,11 @@ spec:
                 items:
                   description: Files to copy into HDFS.
                   properties:
+                    claim:
+                      description: A PersistentVolumeClaim, one of the YarnCluster's `jobs.claims`. Every task pod mounts it read-only, and its directories are copied too.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
                     configMap:
                       description: A ConfigMap in the same namespace. Each of its keys becomes a file. It is waited for if it is not there yet.
                       maxLength: 253
@@ -329,10 +341,20 @@ spec:
                       maxLength: 4096
                       minLength: 1
                       type: string
+                    subPath:
+                      description: The directory of the claim to copy, in place of all of it.
+                      maxLength: 4096
+                      pattern: ^[^/]
+                      type: string
                   required:
-                  - configMap
                   - path
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMap and claim
+                    rule: has(self.configMap) != has(self.claim)
+                  - fieldPath: .subPath
+                    message: only a claim has one
+                    rule: '!has(self.subPath) || has(self.claim)'
                 maxItems: 32
                 type: array
               suspend:
@@ -559,6 +581,12 @@ spec:
             - fieldPath: .taskPods
               message: 'has no effect with runOn: NodeManagers'
               rule: self.runOn == 'TaskPods' || !has(self.taskPods)
+            - fieldPath: .stage
+              message: only task pods can mount a claim
+              rule: self.runOn == 'TaskPods' || !has(self.stage) || self.stage.all(stage, !has(stage.claim))
+            - fieldPath: .existingOutput
+              message: Replace needs spec.output, and a program other than a jar
+              rule: self.existingOutput == 'Fail' || (has(self.output) && !has(self.program.jar))
           status:
             description: The state of the job, as the ResourceManager reports it.
             properties:
@@ -676,7 +704,7 @@ spec:
           rule: size(self.metadata.name) <= 63
         - fieldPath: .spec
           message: 'the job has started: to run it again with these changes, also change spec.runId'
-          rule: '!has(oldSelf.status) || !has(oldSelf.status.startTime) || !(has(self.spec.runId) ? has(oldSelf.spec.runId) && self.spec.runId == oldSelf.spec.runId : !has(oldSelf.spec.runId)) || (has(self.spec.yarnRef) ? has(oldSelf.spec.yarnRef) && self.spec.yarnRef == oldSelf.spec.yarnRef : !has(oldSelf.spec.yarnRef)) && (has(self.spec.program) ? has(oldSelf.spec.program) && self.spec.program == oldSelf.spec.program : !has(oldSelf.spec.program)) && (has(self.spec.stage) ? has(oldSelf.spec.stage) && self.spec.stage == oldSelf.spec.stage : !has(oldSelf.spec.stage)) && (has(self.spec.input) ? has(oldSelf.spec.input) && self.spec.input == oldSelf.spec.input : !has(oldSelf.spec.input)) && (has(self.spec.output) ? has(oldSelf.spec.output) && self.spec.output == oldSelf.spec.output : !has(oldSelf.spec.output)) && (has(self.spec.reducers) ? has(oldSelf.spec.reducers) && self.spec.reducers == oldSelf.spec.reducers : !has(oldSelf.spec.reducers)) && (has(self.spec.config) ? has(oldSelf.spec.config) && self.spec.config == oldSelf.spec.config : !has(oldSelf.spec.config)) && (has(self.spec.user) ? has(oldSelf.spec.user) && self.spec.user == oldSelf.spec.user : !has(oldSelf.spec.user)) && (has(self.spec.runOn) ? has(oldSelf.spec.runOn) && self.spec.runOn == oldSelf.spec.runOn : !has(oldSelf.spec.runOn)) && (has(self.spec.taskPods) ? has(oldSelf.spec.taskPods) && self.spec.taskPods == oldSelf.spec.taskPods : !has(oldSelf.spec.taskPods)) && (has(self.spec.queue) ? has(oldSelf.spec.queue) && self.spec.queue == oldSelf.spec.queue : !has(oldSelf.spec.queue)) && (has(self.spec.backoffLimit) ? has(oldSelf.spec.backoffLimit) && self.spec.backoffLimit == oldSelf.spec.backoffLimit : !has(oldSelf.spec.backoffLimit))'
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.startTime) || !(has(self.spec.runId) ? has(oldSelf.spec.runId) && self.spec.runId == oldSelf.spec.runId : !has(oldSelf.spec.runId)) || (has(self.spec.yarnRef) ? has(oldSelf.spec.yarnRef) && self.spec.yarnRef == oldSelf.spec.yarnRef : !has(oldSelf.spec.yarnRef)) && (has(self.spec.program) ? has(oldSelf.spec.program) && self.spec.program == oldSelf.spec.program : !has(oldSelf.spec.program)) && (has(self.spec.stage) ? has(oldSelf.spec.stage) && self.spec.stage == oldSelf.spec.stage : !has(oldSelf.spec.stage)) && (has(self.spec.input) ? has(oldSelf.spec.input) && self.spec.input == oldSelf.spec.input : !has(oldSelf.spec.input)) && (has(self.spec.output) ? has(oldSelf.spec.output) && self.spec.output == oldSelf.spec.output : !has(oldSelf.spec.output)) && (has(self.spec.existingOutput) ? has(oldSelf.spec.existingOutput) && self.spec.existingOutput == oldSelf.spec.existingOutput : !has(oldSelf.spec.existingOutput)) && (has(self.spec.reducers) ? has(oldSelf.spec.reducers) && self.spec.reducers == oldSelf.spec.reducers : !has(oldSelf.spec.reducers)) && (has(self.spec.config) ? has(oldSelf.spec.config) && self.spec.config == oldSelf.spec.config : !has(oldSelf.spec.config)) && (has(self.spec.user) ? has(oldSelf.spec.user) && self.spec.user == oldSelf.spec.user : !has(oldSelf.spec.user)) && (has(self.spec.runOn) ? has(oldSelf.spec.runOn) && self.spec.runOn == oldSelf.spec.runOn : !has(oldSelf.spec.runOn)) && (has(self.spec.taskPods) ? has(oldSelf.spec.taskPods) && self.spec.taskPods == oldSelf.spec.taskPods : !has(oldSelf.spec.taskPods)) && (has(self.spec.queue) ? has(oldSelf.spec.queue) && self.spec.queue == oldSelf.spec.queue : !has(oldSelf.spec.queue)) && (has(self.spec.backoffLimit) ? has(oldSelf.spec.backoffLimit) && self.spec.backoffLimit == oldSelf.spec.backoffLimit : !has(oldSelf.spec.backoffLimit))'
     served: true
     storage: true
     subresources:

@@ -42,6 +42,22 @@ pub enum Error {
         "cannot stage {0}: it already exists with other contents. Remove it, or stage to another path"
     )]
     StageConflict(howdah_hdfs_client::Path),
+    /// A volume to stage from is not where it should be mounted.
+    #[error("cannot stage from the volume claim {claim}: there is no directory {}. Check its subPath; only task pods on Kubernetes have claims", path.display())]
+    NoVolume {
+        /// The claim.
+        claim: String,
+        /// The directory that was to be copied.
+        path: std::path::PathBuf,
+    },
+    /// Replacing the output would delete what the job reads.
+    #[error("cannot replace {output}: it holds the job's input, {input}. Write to another path")]
+    OutputHoldsInput {
+        /// The output.
+        output: howdah_hdfs_client::Path,
+        /// The input, as it was given.
+        input: String,
+    },
     /// A peer cannot be reached, or refused.
     #[error("{peer}: {reason}")]
     Peer {

@@ -20,5 +20,5 @@ pub use crd::Definition;
 pub use cron::Schedule;
 pub use manifest::{ManifestError, Manifests, config_map_files};
 pub use spec::*;
-pub use submission::MissingConfigMap;
+pub use submission::{MissingConfigMap, staged_claim_dir};
 pub use validation::Violation;

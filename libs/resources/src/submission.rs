@@ -1,14 +1,17 @@
 //! From a `MapReduceJob` to what the ResourceManager is given.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use howdah_config::keys::submission as keys;
-use howdah_submission::{Jar, SideFile, Source, StagedFile, Submission};
+use howdah_submission::{Jar, SideFile, Source, StagedFile, StagedVolume, Submission};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 
 use crate::render::accepted;
-use crate::{Invocation, MapReduceJob, Program, RunOn, Streaming, TaskPods, config_map_files};
+use crate::{
+    ExistingOutput, Invocation, MapReduceJob, Program, RunOn, Streaming, TaskPods, config_map_files,
+};
 
 /// The name of a jar from HDFS in the program's directory.
 const FETCHED_JAR: &str = "program.jar";
@@ -18,13 +21,18 @@ const FETCHED_JAR: &str = "program.jar";
 #[error("ConfigMap {0} does not exist")]
 pub struct MissingConfigMap(pub String);
 
+/// Where task pods mount a claim that is staged from.
+pub fn staged_claim_dir(claim: &str) -> PathBuf {
+    Path::new("/var/lib/howdah/stage").join(claim)
+}
+
 impl MapReduceJob {
     /// The names of the ConfigMaps that [`submission`](Self::submission) needs.
     pub fn config_maps(&self) -> BTreeSet<&str> {
         self.spec
             .stage
             .iter()
-            .map(|stage| stage.config_map.as_str())
+            .filter_map(|stage| stage.config_map.as_deref())
             .chain(self.side_files())
             .collect()
     }
@@ -57,6 +65,7 @@ impl MapReduceJob {
             name: self.name_any(),
             input: spec.input.iter().map(path).collect(),
             output: spec.output.as_ref().map(path),
+            replace_output: spec.existing_output == ExistingOutput::Replace,
             reducers: spec.reducers,
             config: accepted(&spec.config),
             task_pods: self.task_pods().map(|pods| pods.count().into()),
@@ -72,7 +81,18 @@ impl MapReduceJob {
             let dir = path(&stage.path);
             let dir = dir.trim_end_matches('/');
             let staged = |(name, content)| StagedFile { path: format!("{dir}/{name}"), content };
-            submission.stage.extend(files(&stage.config_map)?.into_iter().map(staged));
+            if let Some(config_map) = &stage.config_map {
+                submission.stage.extend(files(config_map)?.into_iter().map(staged));
+            }
+            if let Some(claim) = stage.claim.clone() {
+                let source = staged_claim_dir(&claim)
+                    .join(stage.sub_path.as_ref().map(path).unwrap_or_default());
+                submission.stage_volumes.push(StagedVolume {
+                    claim,
+                    source,
+                    path: path(&stage.path),
+                });
+            }
         }
         if let Some(builtin) = &spec.program.builtin {
             submission.program.clone_from(&builtin.name);

@@ -56,6 +56,17 @@ pub struct StagedFile {
     pub content: Vec<u8>,
 }
 
+/// A directory of a mounted volume that is copied into the file system before the job starts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StagedVolume {
+    /// The volume's claim.
+    pub claim: String,
+    /// The directory, in the driver's pod.
+    pub source: PathBuf,
+    /// The directory that gets its files.
+    pub path: String,
+}
+
 /// An executable file in the working directory of the driver and of every task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SideFile {
@@ -98,6 +109,8 @@ pub struct Submission {
     pub input: Vec<String>,
     /// The output path, if it is not among `args`.
     pub output: Option<String>,
+    /// Whether a successful job replaces what is at `output`.
+    pub replace_output: bool,
     /// The number of reducers, if not the program's own.
     pub reducers: Option<u32>,
     /// The program's arguments.
@@ -108,6 +121,8 @@ pub struct Submission {
     pub env: BTreeMap<String, String>,
     /// Files to put in the file system first.
     pub stage: Vec<StagedFile>,
+    /// Directories to put there too.
+    pub stage_volumes: Vec<StagedVolume>,
     /// Files to put beside the tasks.
     pub files: Vec<SideFile>,
     /// The most task pods that the run has. `None` uses the standing NodeManagers.

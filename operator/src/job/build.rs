@@ -1,11 +1,12 @@
 //! The objects of one run on task pods: a batch Job, and a Secret with its configuration and key.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use howdah_config::keys::node;
 use howdah_identity::Role;
 use howdah_resources::render::Yarn;
-use howdah_resources::{JobPolicy, MapReduceJob, TaskPodTemplate, TaskPods};
+use howdah_resources::{JobPolicy, MapReduceJob, TaskPodTemplate, TaskPods, staged_claim_dir};
 use serde_json::{Value, json};
 
 use super::Run;
@@ -41,6 +42,12 @@ pub fn objects(
     if let Some(own) = &pods.pod_template {
         check(own, &yarn.spec.jobs, &yarn.name)?;
         overlay(&mut template, &literal(own));
+    }
+    let claims: BTreeSet<_> =
+        job.spec.stage.iter().filter_map(|stage| stage.claim.as_ref()).collect();
+    for (index, claim) in claims.into_iter().enumerate() {
+        check_open("spec.stage", claim, &yarn.spec.jobs.claims, "claims", &yarn.name)?;
+        overlay(&mut template, &staged_claim(&format!("howdah-stage-{index}"), claim));
     }
     let spec = json!({
         "parallelism": pods.count(),
@@ -102,6 +109,14 @@ fn template(owner: &Owner, name: &str, pods: &TaskPods, yarn: &Yarn, options: &O
     template
 }
 
+fn staged_claim(volume: &str, claim: &str) -> Value {
+    let mount = json!({"name": volume, "mountPath": staged_claim_dir(claim), "readOnly": true});
+    json!({"spec": {
+        "containers": [{"name": Component::Task.as_str(), "volumeMounts": [mount]}],
+        "volumes": [{"name": volume, "persistentVolumeClaim": {"claimName": claim, "readOnly": true}}],
+    }})
+}
+
 fn binary_copy(container: &Value, options: &Options) -> Value {
     let mounts = json!([{"name": "howdah-binary", "mountPath": BINARY_DIR}]);
     let binary = format!("{BINARY_DIR}/howdah");
@@ -152,21 +167,32 @@ fn check(template: &TaskPodTemplate, policy: &JobPolicy, cluster: &str) -> Resul
             ));
         }
     }
+    let field = format!("{TEMPLATE}.spec.volumes");
     for volume in &template.spec.volumes {
-        let secret =
-            volume.secret.iter().map(|secret| (&secret.secret_name, &policy.secrets, "secrets"));
-        let claim = volume
-            .persistent_volume_claim
-            .iter()
-            .map(|claim| (&claim.claim_name, &policy.claims, "claims"));
-        if let Some((name, _, list)) =
-            secret.chain(claim).find(|(name, open, _)| !open.contains(name))
-        {
-            let message = format!("{name} is not in spec.jobs.{list} of YarnCluster {cluster}");
-            return Err(Error::invalid(format!("{TEMPLATE}.spec.volumes"), message));
+        if let Some(secret) = &volume.secret {
+            check_open(&field, &secret.secret_name, &policy.secrets, "secrets", cluster)?;
+        }
+        if let Some(claim) = &volume.persistent_volume_claim {
+            check_open(&field, &claim.claim_name, &policy.claims, "claims", cluster)?;
         }
     }
     Ok(())
+}
+
+fn check_open(
+    field: &str,
+    name: &String,
+    open: &[String],
+    list: &str,
+    cluster: &str,
+) -> Result<()> {
+    if open.contains(name) {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        field,
+        format!("{name} is not in spec.jobs.{list} of YarnCluster {cluster}"),
+    ))
 }
 
 #[cfg(test)]

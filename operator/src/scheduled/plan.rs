@@ -71,12 +71,9 @@ fn job_for(
 ) -> MapReduceJob {
     let mut spec = scheduled.spec.job_template.spec.clone();
     spec.run_id = Some(time.strftime("%Y%m%dT%H%MZ").to_string());
-    for path in spec
-        .input
-        .iter_mut()
-        .chain(&mut spec.output)
-        .chain(spec.stage.iter_mut().map(|stage| &mut stage.path))
-    {
+    let staged =
+        spec.stage.iter_mut().flat_map(|stage| stage.sub_path.iter_mut().chain([&mut stage.path]));
+    for path in spec.input.iter_mut().chain(&mut spec.output).chain(staged) {
         *path = path.replace("$(scheduledDate)", &schedule.date_of(time).to_string());
     }
     let mut job =

@@ -30,6 +30,9 @@ pub async fn kill(context: &Context, owner: &Owner, client: &mut ResourceManager
                 "cannot kill {run}: {}",
                 howdah_cluster_rpc::describe(&status)
             );
+        } else {
+            // Its status has counted this one.
+            context.yarn_clusters.wake(&owner.namespace, &owner.name);
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::container::Container;
 pub(super) fn run(container: &Container, jar: &Jar) -> Result<(), Error> {
     let submission = &container.submission;
     let mut conf = container.conf.clone();
-    stage(&FileSystems::new(&conf), &submission.stage, &container.id.to_string())?;
+    stage(&FileSystems::new(&conf), submission, &container.id.to_string())?;
 
     // Only a `main` that uses ToolRunner takes -D, and every one reads the site files.
     if let Some(reducers) = submission.reducers {

@@ -10,6 +10,7 @@ mod jar;
 mod link;
 mod pool;
 mod progress;
+mod replace;
 mod service;
 mod stage;
 
@@ -24,6 +25,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::executor::ClusterExecutor;
+use self::replace::Replacement;
 use crate::Error;
 use crate::container::{Container, runtime};
 use crate::entry::sole_program;
@@ -106,26 +108,34 @@ fn run_submission(
     let name = sole_program(registry).filter(|_| submission.program.is_empty());
     let program = registry.get(name.unwrap_or(&submission.program))?;
     let mut conf = container.conf.clone();
+    let file_systems = FileSystems::new(&conf);
+    let replaced = submission.output.as_ref().filter(|_| submission.replace_output);
+    let replacement = replaced
+        .map(|output| Replacement::prepare(&file_systems, submission, output, &run.name))
+        .transpose()?;
     let invocation = Invocation {
         input: submission.input.clone(),
-        output: submission.output.clone(),
+        output: replacement
+            .as_ref()
+            .map(|replacement| replacement.new.to_string())
+            .or(submission.output.clone()),
         reducers: submission.reducers,
         args: submission.args.clone(),
     };
     let args = program.arguments(&invocation, &mut conf);
 
-    if !submission.stage.is_empty() {
-        let file_systems = FileSystems::new(&conf);
+    if !submission.stage.is_empty() || !submission.stage_volumes.is_empty() {
         // The engine checks this too, but a job that is bound to fail should stage nothing. A
         // later driver may find the output that an earlier one committed.
-        if let Some(output) = submission.output.as_ref().filter(|_| run.driver_attempt == 1) {
+        if let Some(output) = invocation.output.as_ref().filter(|_| run.driver_attempt == 1) {
             let output = Path::new(output)?;
             let fs = file_systems.get(&output)?;
             if fs.exists(&output)? {
                 return Err(Error::Job(ErrorKind::OutputExists(fs.qualify(&output)).into()));
             }
         }
-        stage::stage(&file_systems, &submission.stage, &container.id.to_string())?;
+        stage::stage(&file_systems, submission, &container.id.to_string())?;
     }
-    Ok(run_program(program, &args, conf, run, executor)?)
+    run_program(program, &args, conf, run, executor)?;
+    replacement.as_ref().map_or(Ok(()), Replacement::swap)
 }

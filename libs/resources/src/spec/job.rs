@@ -37,6 +37,12 @@ use super::{
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
     rule_at(".taskPods", "self.runOn == 'TaskPods' || !has(self.taskPods)", "has no effect with runOn: NodeManagers"),
+    rule_at(".stage", "self.runOn == 'TaskPods' || !has(self.stage) || self.stage.all(stage, !has(stage.claim))", "only task pods can mount a claim"),
+    rule_at(
+        ".existingOutput",
+        "self.existingOutput == 'Fail' || (has(self.output) && !has(self.program.jar))",
+        "Replace needs spec.output, and a program other than a jar",
+    ),
 ]))]
 pub struct MapReduceJobSpec {
     /// The YarnCluster, in the same namespace, that runs the job. It is waited for if it is not
@@ -54,10 +60,14 @@ pub struct MapReduceJobSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 256), inner(length(min = 1, max = 4096)))]
     pub input: Vec<String>,
-    /// The directory to write, which must not exist yet.
+    /// The directory to write.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 4096))]
     pub output: Option<String>,
+    /// What happens if `output` exists. With Fail the job does not start. With Replace it writes
+    /// beside it, and the old output is deleted only if the job succeeds.
+    #[serde(default)]
+    pub existing_output: ExistingOutput,
     /// The number of reduce tasks, and so of output files. With 0 the maps write the output.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 100_000))]
@@ -123,6 +133,7 @@ fn fixed_once_started() -> Rule {
         "stage",
         "input",
         "output",
+        "existingOutput",
         "reducers",
         "config",
         "user",
@@ -258,14 +269,38 @@ pub struct Variable {
 /// Files to copy into HDFS.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    rule("has(self.configMap) != has(self.claim)", "set exactly one of configMap and claim"),
+    rule_at(".subPath", "!has(self.subPath) || has(self.claim)", "only a claim has one"),
+]))]
 pub struct Stage {
     /// A ConfigMap in the same namespace. Each of its keys becomes a file. It is waited for if it
     /// is not there yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
-    pub config_map: String,
+    pub config_map: Option<String>,
+    /// A PersistentVolumeClaim, one of the YarnCluster's `jobs.claims`. Every task pod mounts it
+    /// read-only, and its directories are copied too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
+    pub claim: Option<String>,
+    /// The directory of the claim to copy, in place of all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 4096), regex(pattern = "^[^/]"))]
+    pub sub_path: Option<String>,
     /// The HDFS directory that gets the files.
     #[schemars(length(min = 1, max = 4096))]
     pub path: String,
+}
+
+/// What happens if a job's output exists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ExistingOutput {
+    /// The job fails.
+    #[default]
+    Fail,
+    /// The job's output takes its place.
+    Replace,
 }
 
 /// Where a job's tasks run.
