@@ -1,5 +1,7 @@
 //! The secrets of applications. All derive from the cluster's signing key, so none is stored.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use howdah_cluster_rpc::hdfs::job_token_service_client::JobTokenServiceClient;
 use howdah_cluster_rpc::hdfs::{IssueJobTokenRequest, RevokeJobTokenRequest};
 use howdah_cluster_rpc::yarn::LaunchSpec;
@@ -9,6 +11,7 @@ use howdah_hadoop_wire::token::{Credentials, Token};
 use howdah_identity::{Role, SigningKey};
 use howdah_yarn::{ApplicationId, ContainerId};
 use howdah_yarn_wire::tokens::{RESOURCE_MANAGER_KIND, master_token};
+use tonic::Status;
 use tonic::transport::Channel;
 
 use crate::{Error, retry};
@@ -17,21 +20,26 @@ pub struct JobTokens {
     key: SigningKey,
     /// The kind and service of each entry in a job's token file.
     services: Vec<(String, String)>,
-    /// The NameNode, if it asks for tokens.
-    name_node: Option<JobTokenServiceClient<Channel>>,
+    /// Empty if the file system asks for no tokens.
+    name_nodes: Vec<JobTokenServiceClient<Channel>>,
+    /// Counts failures, each of which moves on to the next NameNode.
+    turn: AtomicUsize,
 }
 
 impl JobTokens {
     pub fn new(conf: &Configuration, tls: &Tls, key: SigningKey) -> Result<Self, Error> {
         let needed = conf.get(keys::node::AUTHENTICATION)? == Authentication::Token
             && !conf.get(keys::client::DEFAULT_FS)?.starts_with("file:");
-        let name_node = tls.channel(&conf.get(keys::hdfs::GRPC_ADDRESS)?, Role::NameNode)?;
+        let members = keys::hdfs::name_nodes(conf)?.into_iter().filter(|_| needed);
+        let channels = members.map(|(_, address)| tls.channel(&address, Role::NameNode));
+        let name_nodes = channels.map(|channel| channel.map(JobTokenServiceClient::new));
         let entries = conf.find(keys::yarn::JOB_TOKEN_SERVICES)?.unwrap_or_default();
         let services = entries.iter().filter_map(|entry| entry.split_once('@'));
         Ok(Self {
             key,
             services: services.map(|(kind, service)| (kind.into(), service.into())).collect(),
-            name_node: needed.then(|| JobTokenServiceClient::new(name_node)),
+            name_nodes: name_nodes.collect::<Result<_, _>>()?,
+            turn: AtomicUsize::new(0),
         })
     }
 
@@ -66,27 +74,46 @@ impl JobTokens {
 
     /// Has the NameNode accept the application's token. The error is the NameNode's refusal.
     pub async fn issue(&self, id: ApplicationId, user: String) -> Result<(), String> {
-        let Some(name_node) = &self.name_node else { return Ok(()) };
         let request = IssueJobTokenRequest { user, application_id: id.to_string() };
-        retry::until_done("get a job's token from the NameNode", || async {
-            match name_node.clone().issue(request.clone()).await {
-                Ok(_) => Ok(Ok(())),
-                Err(status) if is_transient(&status) => Err(describe(&status)),
-                Err(status) => {
-                    Ok(Err(format!("HDFS refused the job a token: {}", describe(&status))))
-                }
-            }
-        })
-        .await
+        let result = self.call("get a job's token", |mut name_node| {
+            let request = request.clone();
+            async move { name_node.issue(request).await.map(drop) }
+        });
+        result
+            .await
+            .map_err(|status| format!("HDFS refused the job a token: {}", describe(&status)))
     }
 
     /// Has the NameNode refuse the application's token.
     pub async fn revoke(&self, id: ApplicationId) {
-        let Some(name_node) = &self.name_node else { return };
-        retry::until_done("revoke a job's token", || async {
-            let request = RevokeJobTokenRequest { application_id: id.to_string() };
-            name_node.clone().revoke(request).await.map_err(|status| describe(&status))
+        let result = self.call("revoke a job's token", |mut name_node| async move {
+            name_node
+                .revoke(RevokeJobTokenRequest { application_id: id.to_string() })
+                .await
+                .map(drop)
+        });
+        if let Err(status) = result.await {
+            tracing::error!(%id, cause = describe(&status), "HDFS refuses to revoke a job's token");
+        }
+    }
+
+    /// Tries the NameNodes in turn until one gives an answer.
+    async fn call<F: Future<Output = Result<(), Status>>>(
+        &self,
+        what: &str,
+        call: impl Fn(JobTokenServiceClient<Channel>) -> F,
+    ) -> Result<(), Status> {
+        retry::until_done(what, || async {
+            let turn = self.turn.load(Ordering::Relaxed);
+            let Some(index) = turn.checked_rem(self.name_nodes.len()) else { return Ok(Ok(())) };
+            match call(self.name_nodes[index].clone()).await {
+                Err(status) if is_transient(&status) => {
+                    self.turn.store(turn + 1, Ordering::Relaxed);
+                    Err(describe(&status))
+                }
+                answer => Ok(answer),
+            }
         })
-        .await;
+        .await
     }
 }
