@@ -19,14 +19,21 @@ fn now_millis() -> i64 {
 }
 
 impl Access {
+    /// `stamp` is the one that the operation gives the replica, or zero.
     pub fn check(
         &self,
         token: &Token,
         block: &ExtendedBlockProto,
         mode: AccessMode,
+        stamp: u64,
     ) -> Result<(), BlockTokenError> {
         let Some(key) = &self.0 else { return Ok(()) };
-        key.verify(token, now_millis())?.allows(&block.pool_id, block.block_id, mode)
+        let claims = key.verify(token, now_millis())?;
+        claims.allows(&block.pool_id, block.block_id, mode)?;
+        if stamp > claims.stamp {
+            return Err(BlockTokenError::StampNotIssued(stamp));
+        }
+        Ok(())
     }
 
     /// Checks the token that an IPC caller has proved to hold.
@@ -49,6 +56,7 @@ impl Access {
             expiry_date: now_millis() + COPY_TOKEN_MILLIS,
             pool_id: block.pool_id.clone(),
             block_id: block.block_id,
+            stamp: block.generation_stamp,
             modes: vec![AccessMode::Replace],
             ..Default::default()
         };

@@ -30,6 +30,7 @@ const INTENDED_AT: u64 = 12;
 const DURABLE_AT: u64 = 24;
 const TABLE_LEN: u64 = 8192;
 const SUM_LEN: u64 = 4;
+const SALVAGE_SPAN: u64 = 1 << 20;
 const GROUP_CHUNKS: u64 = (TABLE_LEN - HEADER_LEN) / SUM_LEN;
 
 /// A length of data, with the checksum of its partial last chunk. The two are kept together
@@ -299,7 +300,7 @@ impl ReplicaFile {
         let mut offset = self.checksum.chunk_start(best.length);
         let (mut data, mut sums) = (Vec::new(), Vec::new());
         while offset < stored {
-            let span = self.span(offset..stored, u64::MAX);
+            let span = self.span(offset..stored, SALVAGE_SPAN);
             data.clear();
             sums.clear();
             self.read_data(&span, &mut data)?;

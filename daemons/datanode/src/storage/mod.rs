@@ -97,6 +97,10 @@ impl Store {
         let state = match (slot.get(), name.length) {
             (Ok(_), _) => return fs::remove_file(self.volume.path(name)),
             (_, Some(length)) => State::Finalized { length },
+            // A crash came before even the header was stored.
+            (_, None) if fs::metadata(self.volume.path(name))?.len() == 0 => {
+                return fs::remove_file(self.volume.path(name));
+            }
             (_, None) => {
                 let extent = ReplicaFile::open(&self.volume.path(name), false)?.salvage()?;
                 State::Open(Progress::new(extent, true))

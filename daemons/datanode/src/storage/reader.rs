@@ -37,7 +37,7 @@ impl Store {
                 };
                 Ok((file, extent))
             });
-            // The disk was read without the lock. Any change of state would have changed the name.
+            // The disk was read without the lock. Whatever rewrites a checksum changes the name.
             if self.slot(id).get()?.name(id) == name {
                 let (file, extent) = opened.map_err(|cause| self.failed(id, name.stamp, cause))?;
                 let finalized = name.length.is_some();

@@ -55,6 +55,7 @@ fn a_restart_keeps_replicas_and_strangers_and_drops_unfinished_copies() {
     put(&store, 1, 700);
     start(&store, 2, 900);
     fs::write(store.volume.incoming_path(), "half a copy").unwrap();
+    fs::write(store.volume.path(Name { id: 3, stamp: 1, length: None }), "").unwrap();
     let stranger = path(&store, 1).with_file_name("notes.txt");
     fs::write(&stranger, "mine").unwrap();
     drop(store);
@@ -68,6 +69,7 @@ fn a_restart_keeps_replicas_and_strangers_and_drops_unfinished_copies() {
     assert_eq!(content(&store, 2).unwrap(), bytes(900));
     assert_eq!(store.usage().used, 700);
     assert!(stranger.exists());
+    assert!(!stranger.with_file_name("blk_3_1_open").exists());
     assert_eq!(fs::read_dir(dir.path().join("incoming")).unwrap().count(), 0);
 }
 

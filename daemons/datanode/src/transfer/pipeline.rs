@@ -75,6 +75,12 @@ pub(super) fn serve(
     Ok(peer.socket.set_read_timeout(Some(node.peer_timeout))?)
 }
 
+/// The stamp that a write gives the replica. Java sends zero for a new block, and hdfs-native
+/// appends under the old stamp.
+pub(super) fn new_stamp(op: &OpWriteBlockProto) -> u64 {
+    op.latest_generation_stamp.max(op.header.base_header.block.generation_stamp)
+}
+
 fn open_replica<'a>(
     node: &'a Node,
     op: &OpWriteBlockProto,
@@ -82,7 +88,7 @@ fn open_replica<'a>(
 ) -> Result<Writer<'a>, Failure> {
     let block = &op.header.base_header.block;
     let (id, stamp) = (block.block_id, block.generation_stamp);
-    let new_stamp = op.latest_generation_stamp.max(stamp);
+    let new_stamp = new_stamp(op);
     let lengths = match Stage::try_from(op.stage) {
         Ok(Stage::PipelineSetupCreate) => return Ok(node.store.create(id, new_stamp, checksum)?),
         Ok(Stage::PipelineSetupStreamingRecovery) => op.min_bytes_rcvd..=op.max_bytes_rcvd,
@@ -95,12 +101,6 @@ fn open_replica<'a>(
             return Err(Failure::Invalid(format!("a pipeline cannot start at stage {}", op.stage)));
         }
     };
-    // Readers tell that a replica has changed by its stamp.
-    if new_stamp == stamp {
-        return Err(Failure::Invalid(format!(
-            "writing blk_{id} again takes a new generation stamp"
-        )));
-    }
     // An acknowledgement has no room for a reason. A client that tries again learns it here.
     if op.stage() != Stage::PipelineCloseRecovery {
         node.store.expect_room()?;

@@ -115,31 +115,36 @@ fn perform(node: &Node, peer: &mut Peer) -> Result<(), Failure> {
     })?;
     match op {
         Op::ReadBlock(op) => {
-            authorize(node, &op.header.base_header, AccessMode::Read)?;
+            authorize(node, &op.header.base_header, AccessMode::Read, 0)?;
             read::serve(node, peer, &op)
         }
         Op::BlockChecksum(op) => {
-            authorize(node, &op.header, AccessMode::Read)?;
+            authorize(node, &op.header, AccessMode::Read, 0)?;
             digest::serve(node, peer, &op)
         }
         Op::TransferBlock(op) => {
-            authorize(node, &op.header.base_header, AccessMode::Copy)?;
+            authorize(node, &op.header.base_header, AccessMode::Copy, 0)?;
             copy::serve_transfer(node, peer, &op)
         }
         Op::WriteBlock(op) if copy::is_copy(&op) => {
-            authorize(node, &op.header.base_header, AccessMode::Replace)?;
+            authorize(node, &op.header.base_header, AccessMode::Replace, pipeline::new_stamp(&op))?;
             copy::receive(node, peer, &op)
         }
         Op::WriteBlock(op) => {
-            authorize(node, &op.header.base_header, AccessMode::Write)?;
+            authorize(node, &op.header.base_header, AccessMode::Write, pipeline::new_stamp(&op))?;
             pipeline::serve(node, peer, *op)
         }
     }
 }
 
-fn authorize(node: &Node, header: &BaseHeaderProto, mode: AccessMode) -> Result<(), Failure> {
+fn authorize(
+    node: &Node,
+    header: &BaseHeaderProto,
+    mode: AccessMode,
+    stamp: u64,
+) -> Result<(), Failure> {
     let token = header.token.clone().unwrap_or_default().into();
-    node.access.check(&token, &header.block, mode)?;
+    node.access.check(&token, &header.block, mode, stamp)?;
     if !node.is_in_pool(&header.block) {
         let pool = &header.block.pool_id;
         return Err(Failure::Invalid(format!("this DataNode does not serve block pool {pool}")));

@@ -42,6 +42,8 @@ pub fn ask(address: &DataNodeAddress, op: Op) -> (TcpStream, BlockOpResponseProt
 #[derive(Clone)]
 pub struct Client {
     pub stamp: u64,
+    /// By how much a pipeline that is not new raises the stamp.
+    pub step: u64,
     pub token: Token,
 }
 
@@ -49,6 +51,7 @@ impl Client {
     pub fn new(cluster: &Cluster) -> Self {
         Self {
             stamp: 1,
+            step: 1,
             token: cluster.token(ID, &[AccessMode::Read, AccessMode::Write, AccessMode::Copy]),
         }
     }
@@ -64,14 +67,14 @@ impl Client {
         ClientOperationHeaderProto { base_header, client_name: "test".into() }
     }
 
-    /// Any stage but the first takes the next stamp. `sent` runs from acknowledged to sent.
+    /// `sent` runs from acknowledged to sent.
     pub fn open(
         &mut self,
         nodes: &[&DataNodeAddress],
         stage: Stage,
         sent: Range<u64>,
     ) -> Result<Pipeline, Box<BlockOpResponseProto>> {
-        let new_stamp = self.stamp + u64::from(stage != Stage::PipelineSetupCreate);
+        let new_stamp = self.stamp + self.step * u64::from(stage != Stage::PipelineSetupCreate);
         let op = OpWriteBlockProto {
             header: self.header(0),
             targets: nodes[1..].iter().map(|address| info(address)).collect(),

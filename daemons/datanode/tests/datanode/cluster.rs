@@ -24,6 +24,8 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 pub const POOL: &str = "BP-test";
+/// What every token covers.
+pub const NEWEST_STAMP: u64 = 10;
 /// Only a test that is failing waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -135,7 +137,11 @@ impl Cluster {
 
     /// Starts the DataNode with this name, on its old volume if it has run before.
     pub fn start(&self, name: &str) -> DataNode {
-        let handle = self.try_start(self.conf(name)).unwrap();
+        self.start_with(name, self.conf(name))
+    }
+
+    pub fn start_with(&self, name: &str, conf: Configuration) -> DataNode {
+        let handle = self.try_start(conf).unwrap();
         let (stream, address) = self.accept(POOL);
         let first_report = stream.expect(|said| match said {
             Said::FullReport(report) if report.last => Some(report.replicas),
@@ -167,6 +173,7 @@ impl Cluster {
             user: "alice".into(),
             pool_id: POOL.into(),
             block_id,
+            stamp: NEWEST_STAMP,
             modes: modes.into(),
             ..Default::default()
         })

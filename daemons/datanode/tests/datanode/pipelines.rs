@@ -1,10 +1,13 @@
+use std::net::TcpListener;
+
+use howdah_config::keys::client::SOCKET_TIMEOUT;
 use howdah_hadoop_wire::proto::hdfs::OpTransferBlockProto;
 use howdah_hadoop_wire::proto::hdfs::Status::{self, Success};
 use howdah_hadoop_wire::proto::hdfs::op_write_block_proto::BlockConstructionStage as Stage;
 use howdah_hadoop_wire::transfer::{HEARTBEAT_SEQNO, Op, PacketHeader};
 
 use crate::client::{Client, ID, ask, bytes, info};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, NEWEST_STAMP};
 
 #[test]
 fn every_datanode_of_a_pipeline_stores_and_reports_the_block() {
@@ -101,4 +104,37 @@ fn a_damaged_packet_is_refused_and_leaves_no_trace() {
     client
         .open(&[&a.address, &b.address], Stage::PipelineSetupStreamingRecovery, 512..512)
         .unwrap();
+}
+
+#[test]
+fn an_append_may_keep_its_stamp_but_not_invent_one() {
+    let cluster = Cluster::new();
+    let (node, mut client) = (cluster.start("a"), Client::new(&cluster));
+    client.put(&[&node], 100);
+
+    client.step = NEWEST_STAMP;
+    let refused = client.open(&[&node.address], Stage::PipelineSetupAppend, 100..100);
+    assert_eq!(refused.unwrap_err().status(), Status::ErrorAccessToken);
+
+    client.step = 0;
+    let mut pipeline = client.open(&[&node.address], Stage::PipelineSetupAppend, 100..100).unwrap();
+    pipeline.send(100..200);
+    pipeline.close(200);
+    node.expect_finalized(ID, 1, 200);
+    assert_eq!(client.read(&node, 0..200).unwrap(), bytes(200));
+}
+
+#[test]
+fn a_datanode_that_hangs_is_named() {
+    let cluster = Cluster::new();
+    let node = cluster.start_with("a", cluster.conf("a").with(SOCKET_TIMEOUT, 1000));
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut address = node.address.clone();
+    address.transfer_port = silent.local_addr().unwrap().port().into();
+
+    let refused = Client::new(&cluster)
+        .open(&[&node.address, &address], Stage::PipelineSetupCreate, 0..0)
+        .unwrap_err();
+    assert_eq!(refused.first_bad_link(), silent.local_addr().unwrap().to_string());
+    assert!(refused.message().contains("did not answer in time"));
 }

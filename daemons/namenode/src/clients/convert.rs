@@ -120,7 +120,7 @@ impl Context<'_> {
         let nodes = || holders.iter().map(|&holder| &state.blocks.nodes()[holder]);
         LocatedBlockProto {
             block_token: access
-                .and_then(|mode| self.block_token(&pool_id, block.id, mode))
+                .and_then(|mode| self.block_token(&pool_id, block, mode))
                 .unwrap_or_default(),
             b: ExtendedBlockProto {
                 pool_id,
@@ -137,7 +137,7 @@ impl Context<'_> {
         }
     }
 
-    fn block_token(&self, pool_id: &str, block: BlockId, mode: AccessMode) -> Option<TokenProto> {
+    fn block_token(&self, pool_id: &str, block: Block, mode: AccessMode) -> Option<TokenProto> {
         let node = self.node;
         (node.authenticator.mode() == Authentication::Token).then(|| {
             let claims = BlockTokenIdentifier {
@@ -146,7 +146,8 @@ impl Context<'_> {
                 key_id: 0,
                 user: self.caller.user.clone(),
                 pool_id: pool_id.to_owned(),
-                block_id: block.0,
+                block_id: block.id.0,
+                stamp: block.stamp,
                 modes: vec![mode],
             };
             node.block_key.sign(&claims).into()

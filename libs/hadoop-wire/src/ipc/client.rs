@@ -263,7 +263,7 @@ impl Connection {
         if &prefix == b"HTTP" {
             return Err(Failure::Protocol("it is an HTTP port; use the RPC port".into()));
         }
-        if len > frame::MAX_LEN {
+        if len > frame::MAX_ANSWER_LEN {
             return Err(Failure::Protocol(format!("it sent a frame of {len} bytes")));
         }
         let mut input = Vec::with_capacity(len.min(256 << 10));

@@ -137,7 +137,7 @@ impl Connection {
         let mut checked = Instant::now();
         loop {
             while self.waiting.len() < MAX_WAITING_CALLS
-                && let Some(input) = frame::split(&mut self.input, frame::MAX_LEN)?
+                && let Some(input) = frame::split(&mut self.input, frame::MAX_REQUEST_LEN)?
             {
                 if let (Authentication::Token(verifier), Some(token)) =
                     (authentication, &caller.token)

@@ -21,8 +21,11 @@ pub(super) const CONTEXT_CALL: i32 = -3;
 pub(super) const PING_CALL: i32 = -4;
 pub(super) const SASL_CALL: i32 = -33;
 
-/// The largest frame from an authenticated peer, which is Hadoop's default limit too.
-pub(super) const MAX_LEN: usize = 128 << 20;
+/// The largest request. Real ones are far smaller, and a decoded message may take a hundred times
+/// the memory of its bytes.
+pub(super) const MAX_REQUEST_LEN: usize = 4 << 20;
+/// The largest answer, which is the limit of Hadoop's clients too.
+pub(super) const MAX_ANSWER_LEN: usize = 128 << 20;
 
 /// Appends one frame, whose content `fill` appends.
 pub(super) fn write(out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {

@@ -50,6 +50,9 @@ pub struct BlockTokenIdentifier {
     pub pool_id: String,
     /// The block.
     pub block_id: u64,
+    /// The newest generation stamp that the holder may give a replica. Hadoop has no such claim. A
+    /// stamp that the NameNode never issued would tell it that it has lost part of its log.
+    pub stamp: u64,
     /// What the holder may do with it.
     pub modes: Vec<AccessMode>,
 }
@@ -67,8 +70,9 @@ impl BlockTokenIdentifier {
         for mode in &self.modes {
             writable::write_text(&mut out, mode.name());
         }
-        // No storage types and no storage ids: the token holds for any storage.
-        out.extend([0, 0]);
+        // No storage types, and the stamp as the one storage id, which clients pass over.
+        out.extend([0, 1]);
+        write_string(&mut out, &self.stamp.to_string());
         out
     }
 
@@ -84,6 +88,7 @@ impl BlockTokenIdentifier {
             modes: (0..writable::read_count(input)?)
                 .map(|_| read_mode(input))
                 .collect::<Result<_, _>>()?,
+            stamp: read_stamp(input)?,
         })
     }
 }
@@ -98,6 +103,12 @@ fn read_string(input: &mut &[u8]) -> Result<String, DecodeError> {
     *input = rest;
     let bytes = writable::read_exact(input, u32::from_be_bytes(*len) as usize)?;
     String::from_utf8(bytes.to_vec()).map_err(|_| DecodeError::NotUtf8)
+}
+
+fn read_stamp(input: &mut &[u8]) -> Result<u64, DecodeError> {
+    let malformed = || DecodeError::Malformed("the token names no generation stamp".into());
+    *input = input.strip_prefix(&[0, 1]).ok_or_else(malformed)?;
+    read_string(input)?.parse().map_err(|_| malformed())
 }
 
 fn read_mode(input: &mut &[u8]) -> Result<AccessMode, DecodeError> {
@@ -115,6 +126,9 @@ pub enum BlockTokenError {
     /// The token's time is over.
     #[error("the block token has expired; ask the NameNode for a new one")]
     Expired,
+    /// The token was issued before the generation stamp that is to be written.
+    #[error("the block token does not cover generation stamp {0}")]
+    StampNotIssued(u64),
     /// The token is good, but for something else.
     #[error("the block token does not allow {} on block {block_id}", mode.name())]
     NotAllowed {
@@ -197,6 +211,7 @@ mod tests {
             user: "al".into(),
             pool_id: "BP".into(),
             block_id: 7,
+            stamp: 42,
             modes: vec![AccessMode::Read],
         }
     }
@@ -205,7 +220,7 @@ mod tests {
     fn the_layout_is_hadoops() {
         assert_eq!(
             claims().to_bytes(),
-            b"\x8e\x03\xe8\x01\0\0\0\x02al\0\0\0\x02BP\x07\x01\x04READ\0\0"
+            b"\x8e\x03\xe8\x01\0\0\0\x02al\0\0\0\x02BP\x07\x01\x04READ\0\x01\0\0\0\x0242"
         );
     }
 
