@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -125,7 +126,9 @@ class ClientPod:
         self.name = name
 
     def exec(self, *command: Word, stdin: bytes = b"", check: bool = True) -> Result:
-        return self.namespace.kubectl("exec", "--stdin", self.name, "--", *command, stdin=stdin, check=check)
+        result = self.namespace.kubectl("exec", "--stdin", self.name, "--", *command, stdin=stdin, check=check)
+        # That line is kubectl's own.
+        return replace(result, stderr=result.stderr.removesuffix(b"command terminated with exit code %d\n" % result.status))
 
     def __call__(self, *args: Word, stdin: bytes = b"", check: bool = True) -> Result:
         return self.exec("howdah", *args, stdin=stdin, check=check)

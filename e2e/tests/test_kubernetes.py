@@ -28,7 +28,7 @@ def test_tasks_run_on_several_nodes_and_their_pods_leave(quickstart):
 
     assert len(status["nodes"]) == min(2, len(quickstart.get("nodes")["items"]))
     assert status["reduces"] == "2/2"
-    assert counters["Reduce shuffle bytes"] > 0
+    assert counters["REDUCE_SHUFFLE_BYTES"] > 0
     wait_for("the task pods to leave", lambda: not quickstart.running_task_pods(), interval=0.5)
 
 
