@@ -2,16 +2,12 @@
 
 use howdah_config::{ConfigError, Configuration, keys::submission as keys};
 
-/// The share of a container, in percent, that the engine's buffers may fill. The rest is for the
-/// program's own data, and for child processes.
-const BUFFER_PERCENT: u64 = 60;
-
 /// A worker's capacity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Slots {
     /// How many tasks run at once.
     pub count: usize,
-    /// The engine's budget for each, in bytes.
+    /// Each one's memory in bytes, of which the engine leaves a part to the program.
     pub memory: usize,
 }
 
@@ -24,10 +20,7 @@ impl Slots {
     /// A task for each core, as far as the memory goes.
     pub fn within(memory_mb: u64, vcores: u32, least_memory_mb: u64) -> Self {
         let count = (memory_mb / least_memory_mb).min(vcores.into()).max(1);
-        Self {
-            count: count as usize,
-            memory: ((memory_mb << 20) / 100 * BUFFER_PERCENT / count) as usize,
-        }
+        Self { count: count as usize, memory: ((memory_mb << 20) / count) as usize }
     }
 }
 
@@ -39,6 +32,6 @@ mod tests {
     fn the_scarcer_of_cores_and_memory_decides() {
         assert_eq!(Slots::within(4096, 2, 256).count, 2);
         let slots = Slots::within(1000, 8, 500);
-        assert_eq!(slots, Slots { count: 2, memory: 300 << 20 });
+        assert_eq!(slots, Slots { count: 2, memory: 500 << 20 });
     }
 }

@@ -56,7 +56,8 @@ impl Context {
     ) -> Result<Self> {
         // The rest is for the program's own data, for buffers, and for one large record.
         let most = memory / 8 * 5;
-        let configured = job.conf.find(keys::SORT_MB)?.map(|megabytes| (megabytes as usize) << 20);
+        let configured =
+            job.conf.find(keys::SORT_MB)?.map(|megabytes| (megabytes.max(1) as usize) << 20);
         Ok(Self {
             attempt,
             control,

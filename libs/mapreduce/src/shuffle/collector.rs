@@ -34,7 +34,8 @@ impl<'a, K: Datum, V: Datum> Collector<'a, K, V> {
     pub fn new(stage: &'a Mapped<K, V>, context: &'a Context) -> Self {
         let memory = context.sort_memory();
         let (table, memory) = match &stage.combine {
-            Combine::Fold(new_table) => (Some(new_table(memory / 2)), memory / 2),
+            // Records take less room in the sort buffer than in a table that is half empty.
+            Combine::Fold(new_table) => (Some(new_table(memory / 3 * 2)), memory / 3),
             _ => (None, memory),
         };
         let sorter = Sorter {

@@ -26,6 +26,8 @@ pub(crate) struct SortBuffer {
     arena: Vec<u8>,
     entries: Vec<u128>,
     limit: usize,
+    /// The most bytes that the arena and the entries have each held, which stay resident.
+    touched: (usize, usize),
 }
 
 #[inline(always)]
@@ -50,7 +52,12 @@ fn extent(arena: &[u8], entry: u128) -> Extent {
 
 impl SortBuffer {
     pub fn new(limit: usize) -> Self {
-        Self { arena: Vec::new(), entries: Vec::new(), limit: limit.min(MAX_BYTES) }
+        Self {
+            arena: Vec::new(),
+            entries: Vec::new(),
+            limit: limit.min(MAX_BYTES),
+            touched: (0, 0),
+        }
     }
 
     /// `spare` if it has the right size, since its pages are resident already, or else a new buffer.
@@ -63,7 +70,10 @@ impl SortBuffer {
     /// Whether a record of `len` bytes fits. An empty buffer takes a record of any size.
     #[inline]
     pub fn has_room(&self, len: usize) -> bool {
-        self.arena.len() + len + (self.entries.len() + 2) * ENTRY <= self.limit || self.is_empty()
+        let (arena, entries) = (self.arena.len() + len, (self.entries.len() + 2) * ENTRY);
+        let resident = arena.max(self.touched.0) + entries.max(self.touched.1);
+        (arena + entries <= self.limit && resident <= self.limit + self.limit / 8)
+            || self.is_empty()
     }
 
     #[inline]
@@ -90,7 +100,14 @@ impl SortBuffer {
         (self.arena, self.entries) = (arena, entries);
     }
 
+    /// Large records fill the arena and small ones the entries. When a buffer has had both, it
+    /// gives its memory back, or it would come to hold twice its limit.
     pub fn clear(&mut self) {
+        self.touched =
+            (self.touched.0.max(self.arena.len()), self.touched.1.max(self.entries.len() * ENTRY));
+        if self.touched.0 + self.touched.1 > self.limit + self.limit / 16 {
+            *self = Self::new(self.limit);
+        }
         self.arena.clear();
         self.entries.clear();
     }
@@ -193,6 +210,22 @@ mod tests {
     fn key() -> impl Strategy<Value = Vec<u8>> {
         (0..20_usize, prop::collection::vec(0..2_u8, 0..3))
             .prop_map(|(zeros, tail)| [vec![0; zeros], tail].concat())
+    }
+
+    #[test]
+    fn a_change_from_large_records_to_small_costs_one_early_spill_and_no_more_memory() {
+        let mut buffer = SortBuffer::new(16_000);
+        let mut fill = |key: &[u8]| {
+            while buffer.has_room(key.len()) {
+                buffer.push(0, key, &[]);
+            }
+            let entry_bytes = buffer.entries.len() * ENTRY;
+            buffer.clear();
+            entry_bytes
+        };
+        fill(&[0; 500]);
+        assert!(fill(&[]) < 3000);
+        assert!(fill(&[]) > 14_000);
     }
 
     proptest! {
