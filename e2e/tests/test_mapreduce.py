@@ -38,7 +38,9 @@ def prose(seed, lines=300):
 def table(seed, separator):
     """Rows of a letter, a distinct number and a word, so that no order rests on a tie."""
     rng = random.Random(seed)
-    return "".join(separator.join([rng.choice("abcé"), str(n / 4), rng.choice(WORDS)]) + "\n" for n in rng.sample(range(-400, 400), 200)).encode()
+    return "".join(
+        separator.join([rng.choice("abcé"), str(n / 4), rng.choice(WORDS)]) + "\n" for n in rng.sample(range(-400, 400), 200)
+    ).encode()
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +162,11 @@ STREAMING_JOBS = {
     "map-only": (prose(8), {}, ["-mapper", "tr a-z A-Z", "-reducer", "NONE"]),
     "combiner": (prose(9), {}, ["-mapper", "tr -s ' \\t' '\\n'", "-combiner", "uniq", "-reducer", "uniq"]),
     "numeric": (table(1, ":"), BY_FIELDS | {ORDER: "-k1,1 -k2,2nr", PARTITION: "-k1,1"}, ["-mapper", "cat", *PARTITIONER]),
-    "characters": (table(2, ":"), BY_FIELDS | {ORDER: "-r -k2.2,2.3 -k2,2n", PARTITION: "-k2.1,2.2 -k1,1"}, ["-mapper", "cat", *PARTITIONER]),
+    "characters": (
+        table(2, ":"),
+        BY_FIELDS | {ORDER: "-r -k2.2,2.3 -k2,2n", PARTITION: "-k2.1,2.2 -k1,1"},
+        ["-mapper", "cat", *PARTITIONER],
+    ),
     "whole-key": (table(3, ":"), BY_FIELDS, ["-mapper", "cat", "-reducer", "cat", *PARTITIONER]),
     "key-value": (table(4, "\t"), {}, ["-mapper", "cut -f2,3", "-inputformat", f"{MAPRED}.KeyValueTextInputFormat"]),
     "n-lines": (
@@ -181,11 +187,14 @@ def test_streaming_matches(both, source, job):
     data, options, flags = STREAMING_JOBS[job]
     source.write_bytes(data)
 
-    ours, theirs = both("streaming", STREAMING, *properties(options | {"mapreduce.job.reduces": 3}), "-input", source, "-output", "OUT", *flags)
+    ours, theirs = both(
+        "streaming", STREAMING, *properties(options | {"mapreduce.job.reduces": 3}), "-input", source, "-output", "OUT", *flags
+    )
 
     assert ours == theirs
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("layout", "codec"),
     [
@@ -203,7 +212,21 @@ def test_each_side_reads_what_the_other_wrote(howdah, hadoop, both, source, tmp_
         "mapreduce.output.fileoutputformat.compress.type": "NONE" if layout == "text" else layout,
     }
     formats = ["TextOutputFormat", "TextInputFormat"] if layout == "text" else ["SequenceFileOutputFormat", "SequenceFileInputFormat"]
-    both("streaming", STREAMING, *properties(compression), "-input", source, "-output", "OUT", "-mapper", "cat", "-reducer", "cat", "-outputformat", f"{MAPRED}.{formats[0]}")
+    both(
+        "streaming",
+        STREAMING,
+        *properties(compression),
+        "-input",
+        source,
+        "-output",
+        "OUT",
+        "-mapper",
+        "cat",
+        "-reducer",
+        "cat",
+        "-outputformat",
+        f"{MAPRED}.{formats[0]}",
+    )
     read = ["-mapper", "cat", "-inputformat", f"{MAPRED}.{formats[1]}"]
 
     howdah("streaming", f"-D{SPLIT_SIZE}=100003", "-input", tmp_path / "streaming-theirs", "-output", tmp_path / "we-read", *read)
