@@ -61,7 +61,7 @@ def howdah(bench: Bench, task_mb: int = TASK_MB) -> Iterator[Cluster]:
 
 
 @contextmanager
-def hadoop(bench: Bench, task_mb: int = TASK_MB) -> Iterator[Cluster]:
+def hadoop(bench: Bench, task_mb: int = TASK_MB, *, yarn: bool = True) -> Iterator[Cluster]:
     config: dict[str, object] = {"dfs.replication": 1, "dfs.datanode.synconclose": True}
     if bench.tuned or task_mb != TASK_MB:
         config |= task_memory(task_mb)
@@ -69,7 +69,7 @@ def hadoop(bench: Bench, task_mb: int = TASK_MB) -> Iterator[Cluster]:
         config |= tuning.cluster(SLOTS_A_WORKER, task_mb)
     with (
         bench.scratch() as directory,
-        RealHadoop(directory, workers=WORKERS, yarn=True, config=config, jvm_options=["-XX:+UseParallelGC"]) as cluster,
+        RealHadoop(directory, workers=WORKERS, yarn=yarn, config=config, jvm_options=["-XX:+UseParallelGC"]) as cluster,
     ):
         java = stock.java_command(cluster.env, stock.QUICK_START if bench.tuned else [])
         # Their main classes are on the class path already, which saves `hadoop jar` unpacking them.

@@ -1,0 +1,73 @@
+"""What `howdah dfs` and `dfsadmin` do that a comparison with Hadoop's shell cannot show."""
+
+import os
+import pty
+import subprocess
+import termios
+from contextlib import suppress
+
+from harness.processes import end, environment, run
+
+
+def test_a_copy_shows_progress_on_a_terminal_and_nowhere_else(local_cluster, hdfs_dir, tmp_path):
+    user, source = local_cluster.user, tmp_path / "data"
+    source.write_bytes(bytes(3 << 20))
+    assert user.dfs("-put", source, hdfs_dir).stderr == b""
+
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    run(
+        "sh",
+        "-c",
+        f'exec "$@" 2> {os.ttyname(terminal)}',
+        "sh",
+        user.binary,
+        "dfs",
+        "-put",
+        "-f",
+        source,
+        hdfs_dir,
+        env={**user.env, "TERM": "xterm"},
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError), open(screen, "rb", buffering=0) as reader:
+        while chunk := reader.read(4096):
+            shown += chunk
+    assert b"/3.00 MiB" in shown
+
+
+def test_a_reader_that_leaves_early_is_no_error(local_cluster, hdfs_dir):
+    user = local_cluster.user
+    user.dfs("-put", "-", hdfs_dir, stdin=b"line\n" * 1_000_000)
+    result = run("bash", "-o", "pipefail", "-c", '"$0" dfs -cat "$1" | head -1', user.binary, hdfs_dir, env=user.env)
+    assert (result.out, result.err) == ("line\n", "")
+
+
+def test_tail_follows_a_file_that_grows(local_cluster, hdfs_dir):
+    user = local_cluster.user
+    user.dfs("-put", "-", hdfs_dir, stdin=b"first\n")
+    command = [user.binary, "dfs", "-tail", "-f", "-s", "20", hdfs_dir]
+    with subprocess.Popen(command, env=environment(user.env), stdout=subprocess.PIPE) as tail:
+        try:
+            assert tail.stdout
+            assert tail.stdout.readline() == b"first\n"
+            user.dfs("-appendToFile", "-", hdfs_dir, stdin=b"second\n")
+            assert tail.stdout.readline() == b"second\n"
+        finally:
+            end(tail)
+
+
+def test_setrep_waits_for_the_replicas_that_fsck_then_shows(local_cluster, hdfs_dir):
+    user = local_cluster.user
+    user.dfs("-D", "dfs.replication=1", "-put", "-", hdfs_dir, stdin=b"data")
+    assert user.dfs("-setrep", "-w", "1", hdfs_dir).out.endswith(f"Waiting for {hdfs_dir} ... done\n")
+    assert "len=4 Live_repl=1  [DatanodeInfoWithStorage[127.0.0.1:" in user("fsck", hdfs_dir, "-files", "-blocks", "-locations").out
+
+
+def test_the_report_and_the_topology_name_the_same_datanodes(local_cluster):
+    report = local_cluster.superuser("dfsadmin", "-report").out
+    names = [line.split()[1] for line in report.splitlines() if line.startswith("Name: ")]
+    topology = local_cluster.superuser("dfsadmin", "-printTopology").out
+    assert f"Live datanodes ({len(names)}):" in report
+    assert sorted(names) == sorted(line.split()[0] for line in topology.splitlines() if line.endswith("In Service"))
