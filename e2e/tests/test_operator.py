@@ -166,13 +166,36 @@ def test_files_and_tokens_outlive_stopping_and_deleting_the_cluster(namespace):
 
 
 @pytest.mark.full
-def test_a_name_node_that_has_lost_its_volume_stops_and_says_so(namespace):
-    namespace.apply(hdfs(dataNodes={"replicas": 1}))
+def test_a_name_node_that_has_lost_its_volume_stops_until_it_is_told_to_restore(namespace):
+    namespace.apply(hdfs(dataNodes={"replicas": 1}, secondaryNameNode={"enabled": True}))
     namespace.wait("hdfscluster/demo")
+    client = namespace.client("demo-hdfs-client")
+    put(client, "/kept", b"data\n")
 
     namespace.kubectl("delete", "persistentvolumeclaim/data-demo-namenode-0", "pod/demo-namenode-0", "--wait=false")
 
     wait_for("the cause", lambda: "empty" in namespace.condition("hdfscluster/demo", "Ready")["message"], kubernetes.PATIENCE, interval=0.5)
+    patch(namespace, "hdfscluster/demo", nameNode={"restoreFrom": "SecondaryNameNode"})
+    reaches(namespace, "hdfscluster/demo", "Serving")
+    assert client.dfs("-cat", "/kept").out == "data\n"
+
+
+@pytest.mark.full
+def test_one_name_node_grows_to_three_of_which_any_may_go(namespace):
+    namespace.apply(hdfs(nameNode={"hostname": "master"}, dataNodes={"replicas": 1}))
+    namespace.wait("hdfscluster/demo")
+    put(namespace.client("demo-hdfs-client"), "/kept", b"data\n")
+
+    patch(namespace, "hdfscluster/demo", nameNode={"replicas": 3})
+    reaches(namespace, "hdfscluster/demo", "Serving")
+
+    client = namespace.client("demo-hdfs-client")
+    for index in range(3):
+        namespace.kubectl("delete", f"pod/demo-namenode-{index}", "--now")
+        put(client, f"/after-{index}", b"more\n")
+        namespace.wait(f"pod/demo-namenode-{index}")
+    assert client.dfs("-cat", "hdfs://master:8020/kept", "/after-*").out == "data\n" + "more\n" * 3
+    assert namespace.restarts() == {}
 
 
 @pytest.mark.full

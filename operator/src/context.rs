@@ -1,6 +1,5 @@
 //! What every reconcile is given, and the reads and writes that all kinds share.
 
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ use serde_json::json;
 
 use crate::Options;
 use crate::apply::Applier;
-use crate::build::{COMPONENT, Component, INSTANCE, Namespace, OPERATOR, Owner};
+use crate::build::{COMPONENT, Component, INSTANCE, Issued, Namespace, OPERATOR, Owner};
 use crate::conditions::abridge;
 use crate::error::{Error, Result};
 use crate::job::Followers;
@@ -91,14 +90,15 @@ impl Context {
             .transpose()
     }
 
-    /// The credentials that a role holds now.
-    pub async fn issued(
-        &self,
-        owner: &Owner,
-        component: Component,
-    ) -> Result<BTreeMap<String, String>> {
-        let secret: Option<Secret> = self.get(&owner.namespace, &owner.name_of(component)).await?;
-        Ok(secret.as_ref().map(secret_text).unwrap_or_default())
+    /// The credentials that roles hold now.
+    pub async fn issued(&self, owner: &Owner, components: &[Component]) -> Result<Issued> {
+        let mut issued = Issued::new();
+        for component in components {
+            let secret: Option<Secret> =
+                self.get(&owner.namespace, &owner.name_of(*component)).await?;
+            issued.extend(secret.map(|secret| (component.as_str(), secret_text(&secret))));
+        }
+        Ok(issued)
     }
 
     pub fn network<'a>(&'a self, namespace: &'a str) -> Namespace<'a> {

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use howdah_cluster_rpc::describe;
 use howdah_cluster_rpc::hdfs::status_service_client::StatusServiceClient;
+use howdah_cluster_rpc::hdfs::{ClusterStatus, StatusRequest};
 use howdah_cluster_rpc::yarn::client_service_client::ClientServiceClient;
-use howdah_identity::Role;
 use tonic::transport::Channel;
 use tonic::{Response, Status};
 
@@ -18,28 +21,40 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub type ResourceManager = ClientServiceClient<Channel>;
 
-fn channel(
+/// A channel to each running pod of a role.
+fn channels(
     context: &Context,
     owner: &Owner,
     component: Component,
     port: u16,
     keys: &Keys,
-) -> Result<Option<Channel>> {
-    let role: Role = component.role();
-    let Some(address) = crate::pods::address(&context.pods_of(owner, component), port) else {
-        return Ok(None);
-    };
-    Ok(Some(keys.operator_tls()?.channel(&address, role)?))
+) -> Result<Vec<Channel>> {
+    let pods = context.pods_of(owner, component);
+    let addresses = pods.iter().filter_map(|pod| crate::pods::address(pod, port));
+    addresses.map(|address| Ok(keys.operator_tls()?.channel(&address, component.role())?)).collect()
 }
 
-/// A client of the NameNode, if its pod runs.
-pub fn name_node(
+/// The active NameNode's report, or else another's, or why there is none.
+pub async fn ask_name_nodes(
     context: &Context,
     owner: &Owner,
     port: u16,
     keys: &Keys,
-) -> Result<Option<StatusServiceClient<Channel>>> {
-    Ok(channel(context, owner, Component::NameNode, port, keys)?.map(StatusServiceClient::new))
+) -> Result<Result<ClusterStatus, String>> {
+    let ask = async |channel| {
+        answer(StatusServiceClient::new(channel).get_status(StatusRequest {})).await
+    };
+    let mut answers: FuturesUnordered<_> =
+        channels(context, owner, Component::NameNode, port, keys)?.into_iter().map(ask).collect();
+    let mut best = Err("its pod is not running yet".to_owned());
+    while let Some(answer) = answers.next().await {
+        match answer {
+            Ok(report) if report.active => return Ok(Ok(report)),
+            Ok(report) => best = Ok(report),
+            Err(status) => best = best.map_err(|_| describe(&status)),
+        }
+    }
+    Ok(best)
 }
 
 /// A client of the ResourceManager, if its pod runs.
@@ -49,7 +64,8 @@ pub fn resource_manager(
     port: u16,
     keys: &Keys,
 ) -> Result<Option<ResourceManager>> {
-    Ok(channel(context, owner, Component::ResourceManager, port, keys)?
+    Ok(channels(context, owner, Component::ResourceManager, port, keys)?
+        .pop()
         .map(ClientServiceClient::new))
 }
 

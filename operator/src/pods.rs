@@ -13,13 +13,10 @@ use crate::context::Context;
 
 /// Where a master listens. The operator dials the pod and not its Service, because a lookup just
 /// before the Service has a record would be remembered as failed by cluster DNS.
-pub fn address(pods: &[Arc<Pod>], port: u16) -> Option<Address> {
-    let mut statuses = pods
-        .iter()
-        .filter(|pod| pod.metadata.deletion_timestamp.is_none())
-        .filter_map(|pod| pod.status.as_ref());
-    let running = statuses.find(|status| status.phase.as_deref() == Some("Running"))?;
-    Some(Address::new(running.pod_ip.as_ref()?, port))
+pub fn address(pod: &Pod, port: u16) -> Option<Address> {
+    let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
+    let ip = status.pod_ip.as_ref().filter(|_| status.phase.as_deref() == Some("Running"))?;
+    Some(Address::new(ip, port))
 }
 
 /// What stops a pod from running, if it is more than the time that starting takes.

@@ -185,7 +185,7 @@ impl Watched for Pod {
             Component::NameNode | Component::SecondaryNameNode | Component::DataNode => {
                 context.hdfs_clusters.wake(namespace, instance);
             }
-            Component::ResourceManager | Component::NodeManager => {
+            Component::ResourceManager | Component::NodeManager | Component::HistoryServer => {
                 context.yarn_clusters.wake(namespace, instance)
             }
             Component::Task => context.jobs.wake(namespace, instance),

@@ -195,10 +195,13 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   replicas:
                     default: 1
-                    description: The number of NameNodes, which must be 1.
+                    description: 'The number of NameNodes: 1, or 3 for automatic failover. It can be raised but not lowered.'
+                    enum:
+                    - 1
+                    - 3
                     format: int32
-                    maximum: 1
-                    minimum: 1
+                    maximum: 65535
+                    minimum: 0
                     type: integer
                   resources:
                     description: CPU and memory of each pod.
@@ -222,6 +225,11 @@ spec:
                         maxProperties: 16
                         type: object
                     type: object
+                  restoreFrom:
+                    description: Where a lost NameNode's state is found.
+                    enum:
+                    - SecondaryNameNode
+                    type: string
                   rpcPort:
                     description: The port of Hadoop's client protocol. Defaults to 8020.
                     format: int32
@@ -253,6 +261,9 @@ spec:
                   rule: '(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))'
                 - message: 'these ports must differ: rpcPort (default 8020), httpPort (default 9870), grpcPort (default 8022)'
                   rule: '(has(self.rpcPort) ? self.rpcPort : 8020) != (has(self.httpPort) ? self.httpPort : 9870) && (has(self.rpcPort) ? self.rpcPort : 8020) != (has(self.grpcPort) ? self.grpcPort : 8022) && (has(self.httpPort) ? self.httpPort : 9870) != (has(self.grpcPort) ? self.grpcPort : 8022)'
+                - fieldPath: .replicas
+                  message: cannot be lowered, because one NameNode is no majority of three
+                  rule: self.replicas >= oldSelf.replicas
               paused:
                 default: false
                 description: Keeps the operator from changing anything. It still reports the status.
@@ -384,6 +395,9 @@ spec:
             - fieldPath: .replication
               message: must not exceed dataNodes.replicas
               rule: '!has(self.replication) || self.replication <= self.dataNodes.replicas'
+            - fieldPath: .nameNode.restoreFrom
+              message: needs secondaryNameNode.enabled
+              rule: '!has(self.nameNode.restoreFrom) || self.secondaryNameNode.enabled'
           status:
             description: The state of the file system, as the NameNode reports it.
             properties:

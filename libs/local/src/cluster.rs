@@ -11,8 +11,8 @@ use howdah_cluster_rpc::yarn::client_service_client::ClientServiceClient;
 use howdah_cluster_rpc::{Backoff, Tls};
 use howdah_config::{Configuration, keys::node};
 use howdah_identity::{DEFAULT_USER, KeyStore, Role, write_private};
-use howdah_resources::render::{Hdfs, Yarn, update_users};
-use howdah_resources::{HdfsCluster, Manifests, YarnCluster};
+use howdah_resources::render::{Hdfs, Network, Yarn, update_users};
+use howdah_resources::{HdfsCluster, Manifests, YarnCluster, port};
 
 use crate::Error;
 use crate::loopback::Loopback;
@@ -63,12 +63,17 @@ impl FileSystem {
 
     async fn wait_until_ready(&self) -> Result<(), Error> {
         let hdfs = &self.hdfs;
-        let address = hdfs.name_node_host.address(hdfs.name_node_ports.grpc);
-        let channel =
-            Tls::from_conf(&self.as_operator(hdfs.client())?)?.channel(&address, Role::NameNode)?;
-        let (mut client, mut backoff) = (StatusServiceClient::new(channel), Backoff::default());
+        let tls = Tls::from_conf(&self.as_operator(hdfs.client())?)?;
+        let addresses = hdfs.members.iter().map(|member| member.host.address(member.ports.grpc));
+        let mut channels = addresses
+            .map(|address| tls.channel(&address, Role::NameNode))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut backoff = Backoff::default();
         let mut first_answer = None;
         loop {
+            // Any of the NameNodes may be the active one.
+            channels.rotate_left(1);
+            let mut client = StatusServiceClient::new(channels[0].clone());
             if let Ok(status) =
                 client.get_status(StatusRequest {}).await.map(|reply| reply.into_inner())
             {
@@ -146,12 +151,22 @@ impl Clusters {
         let file_system = FileSystem { hdfs, keys, formatted: dir.join("formatted") };
         let hdfs = &file_system.hdfs;
 
-        let name = format!("{cluster_name}-namenode-0");
-        let conf = hdfs
-            .name_node(&state.data_dir(&name)?)
-            .with(node::CLUSTER_FORMATTED, file_system.formatted.exists());
-        let conf = file_system.instance(conf, Role::NameNode, &name, &name, 0)?;
-        supervisor.spawn("namenode", &name, Tier::Storage, &conf, false)?;
+        for member in &hdfs.members {
+            let name = member.hostname.clone();
+            let conf = hdfs
+                .name_node(member, &state.data_dir(&name)?)
+                .with(node::CLUSTER_FORMATTED, file_system.formatted.exists());
+            let conf = file_system.instance(conf, Role::NameNode, &name, &name, 0)?;
+            supervisor.spawn("namenode", &name, Tier::Storage, &conf, false)?;
+        }
+        if hdfs.spec.secondary_name_node.enabled {
+            let (name, spec) =
+                (format!("{cluster_name}-secondarynamenode-0"), &hdfs.spec.secondary_name_node);
+            let http_port = self.network.port(spec.http_port, port::SECONDARY_NAME_NODE_HTTP);
+            let conf = hdfs.secondary_name_node(&state.data_dir(&name)?, http_port);
+            let conf = file_system.instance(conf, Role::NameNode, &name, &name, 0)?;
+            supervisor.spawn("secondarynamenode", &name, Tier::Storage, &conf, false)?;
+        }
         for ordinal in 0..hdfs.spec.data_nodes.replicas() {
             let name = format!("{cluster_name}-datanode-{ordinal}");
             let conf =

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Kind, Object, Owner, Port, Workload};
+use super::{Kind, MANAGED_BY, OPERATOR, Object, Owner, Port, Workload};
 use crate::error::{Error, Result};
 
 pub(super) const HOST: &str = "howdah.dev/host";
@@ -36,6 +36,16 @@ impl Hosts {
                 ports,
             )
         })
+    }
+
+    /// Adds a name for the one pod that has it.
+    pub fn add_pod(&mut self, field: &str, pod: &str, ports: &[Port]) -> Result<()> {
+        self.add_name(
+            field,
+            pod,
+            json!({MANAGED_BY: OPERATOR, "statefulset.kubernetes.io/pod-name": pod}),
+            ports,
+        )
     }
 
     fn add_name(

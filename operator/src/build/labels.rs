@@ -20,16 +20,18 @@ pub enum Component {
     DataNode,
     ResourceManager,
     NodeManager,
+    HistoryServer,
     Task,
 }
 
 impl Component {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::NameNode,
         Self::SecondaryNameNode,
         Self::DataNode,
         Self::ResourceManager,
         Self::NodeManager,
+        Self::HistoryServer,
         Self::Task,
     ];
 
@@ -52,6 +54,7 @@ impl Component {
             Self::DataNode => Role::DataNode,
             Self::ResourceManager => Role::ResourceManager,
             Self::NodeManager => Role::NodeManager,
+            Self::HistoryServer => Role::HistoryServer,
             Self::Task => Role::Task,
         }
     }

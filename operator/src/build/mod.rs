@@ -14,4 +14,4 @@ pub use network::Namespace;
 pub use object::{Kind, Object, digest};
 pub use overlay::overlay;
 pub use pod::{CONF_DIR, Port, SCRATCH_DIR, base_template, instance_conf, scratch_volume};
-pub use workload::{DATA_DIR, Disk, IDENTITY, REVISION, WORKER_OF, Workload, stop};
+pub use workload::{DATA_DIR, Disk, IDENTITY, Issued, REVISION, WORKER_OF, Workload, stop};

@@ -27,6 +27,9 @@ pub const IDENTITY: &str = "identity.pem";
 pub const WORKER_OF: &str = "howdah.dev/worker-of";
 const CREDENTIALS_DIR: &str = "/etc/howdah/credentials";
 
+/// What each role's Secret holds now, by the role's name. It is kept where it still fits.
+pub type Issued = BTreeMap<&'static str, BTreeMap<String, String>>;
+
 /// Takes the pods out of a cluster's objects.
 pub fn stop(objects: &mut [Object]) {
     for set in objects.iter_mut().filter(|object| object.kind == Kind::StatefulSet) {
@@ -62,13 +65,13 @@ impl Workload<'_> {
         format!("${{env.HOWDAH_HOSTNAME_${{env.HOWDAH_POD_INDEX}}:-{fallback}}}")
     }
 
-    /// The role's objects. `issued` is what its Secret holds now, which is kept where it still fits.
+    /// The role's objects.
     pub fn objects(
         &self,
         options: &Options,
         owner: &Owner,
         keys: &Keys,
-        issued: &BTreeMap<String, String>,
+        issued: &Issued,
     ) -> Result<Vec<Object>> {
         let name = owner.name_of(self.component);
         let conf = self.full_conf(options, keys);
@@ -100,10 +103,11 @@ impl Workload<'_> {
         &self,
         name: &str,
         keys: &Keys,
-        issued: &BTreeMap<String, String>,
+        issued: &Issued,
     ) -> Result<BTreeMap<String, String>> {
         let identity = |file: String, holder: &str| {
-            keys.identity(self.component.role(), holder, issued.get(&file).map(String::as_str))
+            let existing = issued.get(self.component.as_str()).and_then(|files| files.get(&file));
+            keys.identity(self.component.role(), holder, existing.map(String::as_str))
                 .map(|pem| (file, pem))
         };
         if self.component.runs_user_code() {

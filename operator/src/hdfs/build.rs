@@ -1,9 +1,8 @@
 //! The objects of a file system.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use howdah_config::keys::{datanode, node};
+use howdah_config::keys::{datanode, hdfs::NAME_NODE_ID, node};
 use howdah_identity::DEFAULT_USER;
 use howdah_resources::render::Hdfs;
 use howdah_resources::{HdfsCluster, port};
@@ -11,13 +10,10 @@ use serde_json::json;
 
 use crate::Options;
 use crate::build::{
-    Component, DATA_DIR, Disk, Hosts, Kind, Namespace, Object, Owner, Port, Workload, stop,
+    Component, DATA_DIR, Disk, Hosts, Issued, Kind, Namespace, Object, Owner, Port, Workload, stop,
 };
 use crate::error::Result;
 use crate::keys::Keys;
-
-/// What each role's Secret holds now, by the role's name.
-pub type Issued = BTreeMap<&'static str, BTreeMap<String, String>>;
 
 pub fn user_secret_name(cluster: &str, user: &str) -> String {
     format!("{cluster}-hdfs-user-{user}")
@@ -40,13 +36,18 @@ pub fn objects(
 
     let mut objects = clients(&owner, hdfs, keys)?;
     let mut hosts = Hosts::default();
+    for member in &hdfs.members {
+        hosts.add_pod("spec.nameNode", &member.hostname, &workloads[0].1.ports)?;
+    }
     for (field, workload) in &workloads {
         hosts.add(&owner, field, workload)?;
-        let issued = issued.get(workload.component.as_str()).cloned().unwrap_or_default();
-        objects.extend(workload.objects(options, &owner, keys, &issued)?);
+
+        objects.extend(workload.objects(options, &owner, keys, issued)?);
     }
     objects.extend(hosts.services(&owner));
-    objects.push(disruption_budget(&owner));
+    objects.extend(
+        [Component::NameNode, Component::DataNode].map(|role| disruption_budget(&owner, role)),
+    );
     if cluster.spec.stopped {
         stop(&mut objects);
     }
@@ -57,7 +58,7 @@ fn name_node<'a>(cluster: &'a HdfsCluster, hdfs: &Hdfs, keys: &Keys) -> Workload
     let (spec, ports) = (&cluster.spec.name_node, hdfs.name_node_ports);
     Workload {
         component: Component::NameNode,
-        replicas: 1,
+        replicas: spec.replicas(),
         settings: &spec.pod,
         hostname: Some(cluster.name_node_hostname()),
         hostnames: &[],
@@ -68,7 +69,8 @@ fn name_node<'a>(cluster: &'a HdfsCluster, hdfs: &Hdfs, keys: &Keys) -> Workload
         ],
         disk: Disk::Claim(&spec.volume),
         conf: hdfs
-            .name_node(&Path::new(DATA_DIR).join("name"))
+            .name_node(&hdfs.members[0], &Path::new(DATA_DIR).join("name"))
+            .with(NAME_NODE_ID, "nn${env.HOWDAH_POD_INDEX}")
             .with(node::CLUSTER_FORMATTED, keys.formatted),
     }
 }
@@ -124,19 +126,14 @@ fn clients(owner: &Owner, hdfs: &Hdfs, keys: &Keys) -> Result<Vec<Object>> {
     Ok(objects)
 }
 
-/// A drain takes one DataNode at a time, and is never held up by one that is already down.
-fn disruption_budget(owner: &Owner) -> Object {
+/// A drain takes one pod of a role at a time, and is never held up by one that is already down.
+fn disruption_budget(owner: &Owner, role: Component) -> Object {
     let spec = json!({
         "maxUnavailable": 1,
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
-        "selector": {"matchLabels": owner.selector(Component::DataNode)},
+        "selector": {"matchLabels": owner.selector(role)},
     });
-    Object::new(
-        Kind::PodDisruptionBudget,
-        owner.metadata(&owner.name_of(Component::DataNode)),
-        "spec",
-        spec,
-    )
+    Object::new(Kind::PodDisruptionBudget, owner.metadata(&owner.name_of(role)), "spec", spec)
 }
 
 #[cfg(test)]

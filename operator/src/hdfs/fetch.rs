@@ -1,7 +1,5 @@
 //! What a file system already has: keys, credentials and volume claims.
 
-use std::collections::BTreeMap;
-
 use howdah_resources::HdfsCluster;
 use howdah_resources::render::update_users;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Secret};
@@ -10,8 +8,8 @@ use kube::api::{ListParams, Patch, PatchParams, PostParams};
 use serde_json::json;
 
 use super::COMPONENTS;
-use super::build::{Issued, user_secret_name};
-use crate::build::{INSTANCE, Kind, MANAGED_BY, OPERATOR, Owner};
+use super::build::user_secret_name;
+use crate::build::{INSTANCE, Issued, Kind, MANAGED_BY, OPERATOR, Owner};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::keys::{CLUSTER_ID_ANNOTATION, Keys, secret_text};
@@ -36,10 +34,7 @@ pub async fn fetch(cluster: &HdfsCluster, owner: &Owner, context: &Context) -> R
         .await
         .map_err(Error::kubernetes("list volume claims"))?
         .items;
-    let mut issued = BTreeMap::new();
-    for component in COMPONENTS {
-        issued.insert(component.as_str(), context.issued(owner, component).await?);
-    }
+    let issued = context.issued(owner, &COMPONENTS).await?;
 
     let mut keys = stored.as_ref().map_or_else(Keys::generate, Keys::from_secret)?;
     adopt(&mut keys, &owner.uid, &claims);

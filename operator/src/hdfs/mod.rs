@@ -5,7 +5,6 @@ mod fetch;
 mod status;
 mod volumes;
 
-use howdah_cluster_rpc::hdfs::{ClusterStatus, StatusRequest};
 use howdah_resources::render::Hdfs;
 use howdah_resources::{HdfsCluster, HdfsClusterStatus};
 use k8s_openapi::jiff::Timestamp;
@@ -16,7 +15,6 @@ use crate::conditions::{PAUSED, Verdict, recheck_after};
 use crate::context::Context;
 use crate::daemons;
 use crate::error::Result;
-use crate::keys::Keys;
 use crate::pods::Rollout;
 
 const COMPONENTS: [Component; 3] =
@@ -58,7 +56,8 @@ async fn converge(
 
     // The NameNode is asked first, so that the cluster is never Ready before its formatting is on
     // record, both in the keys and in the configuration that the NameNode would restart with.
-    let report = ask_name_node(context, &owner, &hdfs, &fetched.keys).await?;
+    let report =
+        daemons::ask_name_nodes(context, &owner, hdfs.name_node_ports.grpc, &fetched.keys).await?;
     fetched.keys.formatted |=
         report.as_ref().is_ok_and(|report| report.cluster_id == fetched.keys.cluster_id);
 
@@ -85,21 +84,6 @@ async fn converge(
     }
     let rollout = Rollout::observe(context, &owner, &COMPONENTS, &objects).await;
     Ok(rollout.verdict(status::verdict(&cluster.spec, &report)))
-}
-
-/// The NameNode's report, or why there is none.
-async fn ask_name_node(
-    context: &Context,
-    owner: &Owner,
-    hdfs: &Hdfs,
-    keys: &Keys,
-) -> Result<Result<ClusterStatus, String>> {
-    let Some(mut name_node) = daemons::name_node(context, owner, hdfs.name_node_ports.grpc, keys)?
-    else {
-        return Ok(Err("its pod is not running yet".to_owned()));
-    };
-    let report = daemons::answer(name_node.get_status(StatusRequest {})).await;
-    Ok(report.map_err(|status| howdah_cluster_rpc::describe(&status)))
 }
 
 async fn apply(context: &Context, owner: &Owner, objects: &[Object]) -> Result<()> {

@@ -44,6 +44,8 @@ pub async fn tend(
     let name = run.object_name(&owner.name);
     let mut pods = context.pods_of(&owner, Component::Task);
     pods.retain(|pod| pod.labels().get("batch.kubernetes.io/job-name") == Some(&name));
+    let (stranded, pods): (Vec<_>, Vec<_>) =
+        pods.into_iter().partition(|pod| is_stranded(pod, Timestamp::now()));
     let count = |phase| pods.iter().filter(|pod| has_phase(pod, phase)).count();
     if count("Running") >= wanted.count().into() {
         return Ok(standing);
@@ -58,8 +60,12 @@ pub async fn tend(
                     format!("Task pods failed too often: {cause}"),
                 ));
             }
-            // Its pods were told to stop before the run was over. The next reconcile makes new ones.
-            Some(batch) if has_condition(&batch, "Complete") => {
+            // Kubernetes replaces neither pods that ended well before the run was over, nor those
+            // that a lost node never reports on. The next reconcile makes a new Job.
+            Some(batch)
+                if has_condition(&batch, "Complete")
+                    || stranded.iter().any(|pod| is_owned_by(pod, &batch)) =>
+            {
                 context.applier.delete(&owner, Kind::Job, &name).await?
             }
             Some(_) if problem.is_none() => {
@@ -88,6 +94,18 @@ pub async fn tend(
         ),
         None => standing,
     })
+}
+
+/// Whether a pod has outlived its grace period by far, as one does whose node is gone.
+fn is_stranded(pod: &Pod, now: Timestamp) -> bool {
+    pod.metadata
+        .deletion_timestamp
+        .as_ref()
+        .is_some_and(|due| now.duration_since(due.0).as_secs() > 10)
+}
+
+fn is_owned_by(pod: &Pod, batch: &Job) -> bool {
+    pod.owner_references().iter().any(|owner| Some(&owner.uid) == batch.metadata.uid.as_ref())
 }
 
 fn has_phase(pod: &Pod, phase: &str) -> bool {

@@ -1,6 +1,5 @@
 //! The objects of a YARN cluster.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use howdah_config::keys::node;
@@ -11,18 +10,17 @@ use serde_json::json;
 
 use crate::Options;
 use crate::build::{
-    Component, Disk, Hosts, Kind, MANAGED_BY, Namespace, OPERATOR, Object, Owner, Port,
+    Component, Disk, Hosts, Issued, Kind, MANAGED_BY, Namespace, OPERATOR, Object, Owner, Port,
     SCRATCH_DIR, WORKER_OF, Workload, stop,
 };
 use crate::error::Result;
 use crate::keys::Keys;
 
-/// `issued` is what the Secrets of the ResourceManager and of the NodeManagers hold now.
 pub fn objects(
     cluster: &YarnCluster,
     yarn: &Yarn,
     keys: &Keys,
-    issued: &[BTreeMap<String, String>; 2],
+    issued: &Issued,
     options: &Options,
 ) -> Result<Vec<Object>> {
     let owner = Owner::of(cluster);
@@ -30,11 +28,12 @@ pub fn objects(
     let workloads = [
         ("spec.resourceManager", resource_manager(cluster, yarn)),
         ("spec.nodeManagers", node_managers(yarn, &mut network)),
+        ("spec.historyServer", history_server(cluster, yarn)),
     ];
 
     let mut objects = clients(&owner, yarn, keys)?;
     let mut hosts = Hosts::default();
-    for ((field, workload), issued) in workloads.iter().zip(issued) {
+    for (field, workload) in &workloads {
         hosts.add(&owner, field, workload)?;
         objects.extend(workload.objects(options, &owner, keys, issued)?);
     }
@@ -64,6 +63,20 @@ fn resource_manager<'a>(cluster: &'a YarnCluster, yarn: &Yarn) -> Workload<'a> {
         ],
         disk: Disk::None,
         conf: yarn.resource_manager(),
+    }
+}
+
+fn history_server<'a>(cluster: &'a YarnCluster, yarn: &Yarn) -> Workload<'a> {
+    let ports = yarn.history_server_ports;
+    Workload {
+        component: Component::HistoryServer,
+        replicas: 1,
+        settings: &cluster.spec.history_server.pod,
+        hostname: Some(cluster.history_server_hostname()),
+        hostnames: &[],
+        ports: vec![Port("history-http", ports.http), Port("history-rpc", ports.rpc)],
+        disk: Disk::None,
+        conf: yarn.client(),
     }
 }
 

@@ -18,6 +18,9 @@ use crate::daemons;
 use crate::error::Result;
 use crate::pods::Rollout;
 
+const COMPONENTS: [Component; 3] =
+    [Component::ResourceManager, Component::NodeManager, Component::HistoryServer];
+
 pub async fn reconcile(cached: &YarnCluster, context: &Context) -> Result<Action> {
     let Some(cluster) = context.latest(cached).await? else { return Ok(Action::await_change()) };
     let (old, owner) = (cluster.status.clone().unwrap_or_default(), Owner::of(&cluster));
@@ -67,9 +70,7 @@ async fn converge(
         return Ok(waiting_for(&hdfs));
     };
     let yarn = context.place(cluster, &hdfs, &keys);
-    let components = [Component::ResourceManager, Component::NodeManager];
-    let issued =
-        [context.issued(owner, components[0]).await?, context.issued(owner, components[1]).await?];
+    let issued = context.issued(owner, &COMPONENTS).await?;
 
     let objects = build::objects(cluster, &yarn, &keys, &issued, &context.options)?;
     if !cluster.spec.paused {
@@ -101,7 +102,7 @@ async fn converge(
             }
         }
     }
-    let rollout = Rollout::observe(context, owner, &components, &objects).await;
+    let rollout = Rollout::observe(context, owner, &COMPONENTS, &objects).await;
     Ok(rollout.verdict(verdict(&cluster.spec, &hdfs, &report)))
 }
 

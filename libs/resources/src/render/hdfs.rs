@@ -11,13 +11,12 @@ use kube::ResourceExt;
 
 use super::network::{labelled, listening};
 use super::{Host, Network, accepted};
-use crate::{Authentication, HdfsCluster, HdfsClusterSpec, port};
+use crate::{Authentication, HdfsCluster, HdfsClusterSpec, RestoreSource, port};
 
 /// Lets a stock writer go on with fewer DataNodes when it finds no replacement for one.
 pub const BEST_EFFORT_REPLACEMENT: &str =
     "dfs.client.block.write.replace-datanode-on-failure.best-effort";
-/// The NameNode's id within its nameservice.
-const NAME_NODE_ID: &str = "nn0";
+
 const FAILOVER_PROVIDER: &str =
     "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider";
 
@@ -30,6 +29,19 @@ pub struct NameNodePorts {
     pub http: u16,
     /// For other daemons.
     pub grpc: u16,
+}
+
+/// One of a file system's NameNodes.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Its id within the nameservice.
+    pub id: String,
+    /// Its own host name.
+    pub hostname: String,
+    /// Where that host is.
+    pub host: Host,
+    /// What it listens on.
+    pub ports: NameNodePorts,
 }
 
 /// The ports of a DataNode.
@@ -50,10 +62,12 @@ pub struct Hdfs {
     pub name: String,
     /// The resource's spec.
     pub spec: HdfsClusterSpec,
-    /// Where the NameNode is.
+    /// The host of the spec, which leads to any NameNode.
     pub name_node_host: Host,
-    /// What the NameNode listens on.
+    /// The ports of that host.
     pub name_node_ports: NameNodePorts,
+    /// The NameNodes, of which there is at least one.
+    pub members: Vec<Member>,
     authority: String,
 }
 
@@ -75,18 +89,25 @@ impl HdfsCluster {
 }
 
 impl Hdfs {
-    /// Places the NameNode. `authority` is the PEM certificate of the cluster's authority.
+    /// Places the NameNodes. `authority` is the PEM certificate of the cluster's authority.
     pub fn new(cluster: &HdfsCluster, authority: &str, network: &mut impl Network) -> Self {
         let name_node = &cluster.spec.name_node;
+        let member = |index| {
+            let hostname = format!("{}-namenode-{index}", cluster.name_any());
+            let ports = NameNodePorts {
+                rpc: network.port(name_node.rpc_port, port::NAME_NODE_RPC),
+                http: network.port(name_node.http_port, port::NAME_NODE_HTTP),
+                grpc: network.port(name_node.grpc_port, port::NAME_NODE_GRPC),
+            };
+            Member { id: format!("nn{index}"), host: network.host(&hostname), hostname, ports }
+        };
+        let members: Vec<_> = (0..name_node.replicas().max(1)).map(member).collect();
         Self {
             name: cluster.name_any(),
             spec: cluster.spec.clone(),
             name_node_host: network.host(&cluster.name_node_hostname()),
-            name_node_ports: NameNodePorts {
-                rpc: network.port(name_node.rpc_port, port::NAME_NODE_RPC),
-                http: network.port(name_node.http_port, port::NAME_NODE_HTTP),
-                grpc: network.port(name_node.grpc_port, port::NAME_NODE_GRPC),
-            },
+            name_node_ports: members[0].ports,
+            members,
             authority: authority.to_owned(),
         }
     }
@@ -106,9 +127,8 @@ impl Hdfs {
 
     /// What a client needs to use the file system, besides its token.
     pub fn client(&self) -> Configuration {
-        let (host, ports) = (&self.name_node_host, self.name_node_ports);
         let nameservice = self.nameservice();
-        let of_member = |key: &str| format!("{key}.{nameservice}.{NAME_NODE_ID}");
+
         let authentication = match self.spec.authentication {
             Authentication::Token => "token",
             Authentication::Simple => "simple",
@@ -122,24 +142,34 @@ impl Hdfs {
         if let Some(replication) = self.spec.replication {
             conf.set(client::REPLICATION, replication);
         }
+        for Member { id, host, ports, .. } in &self.members {
+            let of_member = |key: &str| format!("{key}.{nameservice}.{id}");
+            // Daemons always name each NameNode, so that they still find the first when more are added.
+            conf.set(of_member(hdfs::GRPC_ADDRESS.name), host.address(ports.grpc));
+            let host = if self.members.len() == 1 { &self.name_node_host } else { host };
+            conf.set(of_member(hdfs::RPC_ADDRESS.name), host.address(ports.rpc));
+            conf.set(of_member(hdfs::HTTP_ADDRESS.name), host.address(ports.http));
+        }
+        let ids: Vec<_> = self.members.iter().map(|member| member.id.as_str()).collect();
         conf.with(client::DEFAULT_FS, format!("hdfs://{nameservice}"))
             .with(client::NAMESERVICES, &nameservice)
-            .with(format!("{}.{nameservice}", client::HA_NAMENODES.name), NAME_NODE_ID)
-            .with(of_member(hdfs::RPC_ADDRESS.name), host.address(ports.rpc))
-            .with(of_member(hdfs::HTTP_ADDRESS.name), host.address(ports.http))
+            .with(format!("{}.{nameservice}", client::HA_NAMENODES.name), ids.join(","))
             .with(format!("dfs.client.failover.proxy.provider.{nameservice}"), FAILOVER_PROVIDER)
             // Token files name hosts, because addresses change.
             .with("hadoop.security.token.service.use_ip", false)
-            .with(hdfs::GRPC_ADDRESS, host.address(ports.grpc))
             .with(node::AUTHENTICATION, authentication)
             .with(node::TLS_CA_PEM, &self.authority)
     }
 
-    /// The NameNode's configuration, with its state in `dir`.
-    pub fn name_node(&self, dir: &Path) -> Configuration {
-        self.client()
-            .with(hdfs::RPC_ADDRESS, self.name_node_host.address(self.name_node_ports.rpc))
-            .with(hdfs::HTTP_ADDRESS, self.name_node_host.address(self.name_node_ports.http))
+    /// The configuration of one NameNode, with its state in `dir`.
+    pub fn name_node(&self, member: &Member, dir: &Path) -> Configuration {
+        let mut conf = self.client();
+        if let Some(RestoreSource::SecondaryNameNode) = self.spec.name_node.restore_from {
+            conf.set(hdfs::RESTORE_FROM, "secondary");
+        }
+        conf.with(hdfs::NAME_NODE_ID, &member.id)
+            .with(hdfs::RPC_ADDRESS, self.name_node_host.address(member.ports.rpc))
+            .with(hdfs::HTTP_ADDRESS, self.name_node_host.address(member.ports.http))
             .with(hdfs::NAME_DIR, dir.display())
     }
 
@@ -173,6 +203,18 @@ impl Hdfs {
     /// each way of naming the file system.
     pub fn credentials(&self, token: &Token) -> Credentials {
         let mut credentials = Credentials::default();
+        for member in self.members.iter().filter(|_| self.members.len() > 1) {
+            for (kind, port) in [
+                (HDFS_DELEGATION_KIND, member.ports.rpc),
+                (WEBHDFS_DELEGATION_KIND, member.ports.http),
+            ] {
+                member
+                    .host
+                    .tokens(token, kind, port)
+                    .into_iter()
+                    .for_each(|token| credentials.add(token));
+            }
+        }
         let ports = self.name_node_ports;
         for (kind, scheme, port) in [
             (HDFS_DELEGATION_KIND, "hdfs", ports.rpc),

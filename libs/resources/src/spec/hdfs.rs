@@ -36,6 +36,10 @@ use crate::port;
     ".replication",
     "!has(self.replication) || self.replication <= self.dataNodes.replicas",
     "must not exceed dataNodes.replicas",
+), rule_at(
+    ".nameNode.restoreFrom",
+    "!has(self.nameNode.restoreFrom) || self.secondaryNameNode.enabled",
+    "needs secondaryNameNode.enabled",
 )]))]
 pub struct HdfsClusterSpec {
     /// How many copies each block has, unless its writer says otherwise. Defaults to 3, or to the
@@ -111,11 +115,13 @@ impl HdfsCluster {
     ("rpcPort", port::NAME_NODE_RPC),
     ("httpPort", port::NAME_NODE_HTTP),
     ("grpcPort", port::NAME_NODE_GRPC),
-])])))]
+]),
+    rule_at(".replicas", "self.replicas >= oldSelf.replicas", "cannot be lowered, because one NameNode is no majority of three"),
+])))]
 pub struct NameNode {
-    /// The number of NameNodes, which must be 1.
+    /// The number of NameNodes: 1, or 3 for automatic failover. It can be raised but not lowered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 1), extend("default" = 1))]
+    #[schemars(extend("default" = 1, "enum" = [1, 3]))]
     pub replicas: Option<u16>,
     /// The name of a Service that reaches this role. Several roles may share one. Defaults to
     /// `<name>-namenode`.
@@ -134,12 +140,30 @@ pub struct NameNode {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1024, max = 65535))]
     pub grpc_port: Option<u16>,
+    /// What fills the NameNode's volume if it is empty, as after its loss. Without this, the NameNode
+    /// stops and says so. A volume that holds a file system is never overwritten.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restore_from: Option<RestoreSource>,
     /// The pods' volumes.
     #[serde(flatten)]
     pub volume: Storage,
     /// The pods' image, resources and template.
     #[serde(flatten)]
     pub pod: PodSettings,
+}
+
+impl NameNode {
+    /// The number of NameNodes.
+    pub fn replicas(&self) -> u16 {
+        self.replicas.unwrap_or(1)
+    }
+}
+
+/// Where a lost NameNode's state is found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum RestoreSource {
+    /// On the SecondaryNameNode's volume.
+    SecondaryNameNode,
 }
 
 /// The SecondaryNameNode's settings.

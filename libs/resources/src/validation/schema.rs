@@ -65,7 +65,7 @@ fn wrong_type(schema: &Value, value: &Value) -> Option<String> {
 
 fn out_of_range(schema: &Value, value: &Value) -> Option<String> {
     if let Some(allowed) = schema["enum"].as_array().filter(|allowed| !allowed.contains(value)) {
-        let names: Vec<_> = allowed.iter().filter_map(Value::as_str).collect();
+        let names: Vec<_> = allowed.iter().map(|one| one.to_string().replace('"', "")).collect();
         return Some(format!("{value} is not one of {}", names.join(", ")));
     }
     let (size, least, most, verb, unit) = match value {
