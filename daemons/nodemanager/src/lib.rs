@@ -35,7 +35,7 @@ use tokio_util::sync::CancellationToken;
 
 /// How long a stopping NodeManager waits for HDFS to take logs, which may be stopping too.
 const LOGS_GRACE: Duration = Duration::from_secs(3);
-/// How long it waits for the ResourceManager to hear that it is leaving.
+/// How long it waits for the ResourceManager to hear its last messages.
 const GOODBYE_GRACE: Duration = Duration::from_secs(1);
 
 /// A running NodeManager.
@@ -65,11 +65,11 @@ impl Handle {
     /// Stops it, and every process of its containers.
     pub async fn shutdown(mut self) {
         self.leaving.cancel();
-        self.node.leave();
+        self.node.leave().await;
+        let _ = timeout(LOGS_GRACE, self.node.endings()).await;
+        self.node.detach();
         let _ = timeout(GOODBYE_GRACE, &mut self.link).await;
         self.link.abort();
-        self.node.stop_everything().await;
-        let _ = timeout(LOGS_GRACE, self.node.endings()).await;
         self.servers.shutdown().await;
     }
 }

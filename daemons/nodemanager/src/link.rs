@@ -18,7 +18,7 @@ use crate::node::Node;
 /// Daemons start together, so a short absence is not worth a line in the log.
 const QUIET: Duration = Duration::from_secs(30);
 
-/// Obeys the ResourceManager until it has heard [`Node::leave`], or is absent after `leaving`.
+/// Obeys the ResourceManager until a stream ends after `leaving` has been cancelled.
 /// `run_over` is cancelled when a task pod is told to exit.
 pub async fn keep_attached(
     node: Arc<Node>,

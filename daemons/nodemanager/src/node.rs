@@ -44,6 +44,7 @@ pub enum Status {
 struct State {
     applications: BTreeMap<ApplicationId, Entry>,
     link: Option<mpsc::UnboundedSender<NodeMessage>>,
+    leaving: bool,
 }
 
 struct Entry {
@@ -117,11 +118,9 @@ impl Node {
         messages
     }
 
-    /// Tells the ResourceManager that this node is going, and ends the stream to it.
-    pub fn leave(&self) {
-        let mut state = self.state.lock();
-        state.send(Message::Leaving(rpc::NodeLeaving {}));
-        state.link = None;
+    /// Ends the stream to the ResourceManager, after the messages that are on their way.
+    pub fn detach(&self) {
+        self.state.lock().link = None;
     }
 
     pub fn application(&self, id: ApplicationId) -> Option<Arc<Application>> {
@@ -129,7 +128,11 @@ impl Node {
     }
 
     pub fn start_application(&self, id: ApplicationId, start: StartApplication) {
-        self.state.lock().applications.entry(id).or_insert_with(|| Entry {
+        let mut state = self.state.lock();
+        if state.leaving {
+            return;
+        }
+        state.applications.entry(id).or_insert_with(|| Entry {
             application: Arc::new(Application::new(id, start, &self.settings)),
             running: BTreeMap::new(),
             completed: Vec::new(),
@@ -247,11 +250,15 @@ impl Node {
         self.endings.wait().await;
     }
 
-    /// Ends every application, and returns once no process of theirs is left. Their logs and files
-    /// are dealt with by [`Node::endings`].
-    pub async fn stop_everything(self: &Arc<Self>) {
-        let applications: Vec<_> =
-            self.state.lock().applications.values().map(|e| e.application.clone()).collect();
+    /// Tells the ResourceManager that this node is going, ends every application, and returns once
+    /// no process of theirs is left. Their logs and files are dealt with by [`Node::endings`].
+    pub async fn leave(self: &Arc<Self>) {
+        let applications: Vec<_> = {
+            let mut state = self.state.lock();
+            state.leaving = true;
+            state.send(Message::Leaving(rpc::NodeLeaving {}));
+            state.applications.values().map(|entry| entry.application.clone()).collect()
+        };
         for application in &applications {
             self.finish_application(application.id, None);
         }

@@ -70,8 +70,7 @@ async fn session(
                     manager.update(|scheduler| scheduler.application_cleaned(&key, id));
                 }
                 Some(Message::Leaving(_)) => {
-                    manager.update(|scheduler| scheduler.node_left(&key, session));
-                    break;
+                    manager.update(|scheduler| scheduler.node_leaving(&key, session));
                 }
                 None => {}
             }

@@ -37,6 +37,8 @@ pub(super) struct Node {
     /// Names its latest stream.
     pub session: u64,
     pub attached: bool,
+    /// Its work has been given up.
+    pub leaving: bool,
     pub used: Resource,
     pub masters: u32,
     pub containers: BTreeSet<ContainerId>,

@@ -14,8 +14,8 @@ impl Scheduler {
     /// Adds a node, or takes it back. Returns the number that names this stream.
     pub fn attach_node(&mut self, key: &NodeKey, registration: Registration) -> u64 {
         let Registration { running, completed, applications, incarnation, .. } = registration;
-        if self.nodes.get(key).is_some_and(|node| node.incarnation != incarnation) {
-            self.lose_node(key, "restarted");
+        if self.nodes.get(key).is_some_and(|node| node.incarnation != incarnation || node.leaving) {
+            self.remove_node(key, "restarted");
         }
         self.last_session += 1;
         self.placement_due = true;
@@ -178,8 +178,13 @@ impl Scheduler {
 
     /// The node's stream number `session` has ended.
     pub fn detach_node(&mut self, key: &NodeKey, session: u64) {
-        if let Some(node) = self.nodes.get_mut(key).filter(|node| node.session == session) {
-            node.attached = false;
+        let Some(node) = self.nodes.get_mut(key).filter(|node| node.session == session) else {
+            return;
+        };
+        node.attached = false;
+        if node.leaving {
+            self.remove_node(key, "was stopped");
+        } else {
             let timer = Timer::NodeExpiry(key.clone(), session);
             self.effects.push(Effect::After(self.policy.node_expiry, timer));
         }
@@ -187,26 +192,35 @@ impl Scheduler {
 
     pub(super) fn expire_node(&mut self, key: &NodeKey, session: u64) {
         if self.nodes.get(key).is_some_and(|node| node.session == session) {
-            self.lose_node(key, "stopped answering");
+            self.remove_node(key, "stopped answering");
         }
     }
 
-    /// The node is stopping, and its containers with it.
-    pub fn node_left(&mut self, key: &NodeKey, session: u64) {
+    /// The node is stopping, and its containers with it. Until its stream ends it may still be
+    /// storing logs, for which it needs its applications' tokens.
+    pub fn node_leaving(&mut self, key: &NodeKey, session: u64) {
         if self.nodes.get(key).is_some_and(|node| node.session == session) {
-            self.lose_node(key, "was stopped");
+            self.evict(key, "was stopped");
         }
     }
 
-    /// Removes a node. `what` it did goes into its containers' diagnostics.
-    fn lose_node(&mut self, key: &NodeKey, what: &str) {
-        let Some(node) = self.nodes.get(key) else { return };
+    /// Gives up the node's work. `what` it did goes into its containers' diagnostics.
+    fn evict(&mut self, key: &NodeKey, what: &str) {
+        let Some(node) = self.nodes.get_mut(key).filter(|node| !node.leaving) else { return };
+        (node.attached, node.leaving) = (false, true);
         let (address, applications) = (node.address.clone(), node.applications.clone());
-        self.abort_containers(key, node.containers.clone(), what);
+        let containers = node.containers.clone();
+        self.abort_containers(key, containers, what);
         for id in applications {
             if self.applications.get(&id).is_some_and(|a| a.attempt.endpoint.is_some()) {
                 self.tell_master(id, Event::NodeLost(address.clone()));
             }
+        }
+    }
+
+    fn remove_node(&mut self, key: &NodeKey, what: &str) {
+        self.evict(key, what);
+        for id in self.nodes.get(key).map(|node| node.applications.clone()).unwrap_or_default() {
             self.application_cleaned(key, id);
         }
         self.nodes.remove(key);

@@ -78,7 +78,7 @@ fn the_loss_of_a_masters_node_uses_up_no_attempt() {
     for attempt in 1..=5 {
         let session = world.add_node(&standing("a"), 2);
         assert_eq!(world.master(id).unwrap().id.attempt, attempt);
-        world.act(|s| s.node_left(&standing("a"), session));
+        world.act(|s| s.node_leaving(&standing("a"), session));
     }
     assert_eq!(world.state(id), ApplicationState::Accepted);
 }
@@ -92,6 +92,18 @@ fn the_token_outlasts_the_application_until_its_logs_are_stored() {
     assert_eq!(world.state(id), ApplicationState::Killed);
     assert!(!world.take().contains(&Effect::RevokeToken(id)));
     world.act(|s| s.application_cleaned(&standing("a"), id));
+    assert_eq!(world.take(), [Effect::RevokeToken(id)]);
+}
+
+#[test]
+fn a_node_that_is_stopping_keeps_the_token_in_force_until_it_has_gone() {
+    let mut world = World::new();
+    let session = world.add_node(&standing("a"), 2);
+    let id = world.run(request("run")).application;
+    world.act(|s| s.kill(id, String::new()));
+    world.act(|s| s.node_leaving(&standing("a"), session));
+    assert!(!world.take().contains(&Effect::RevokeToken(id)));
+    world.act(|s| s.detach_node(&standing("a"), session));
     assert_eq!(world.take(), [Effect::RevokeToken(id)]);
 }
 

@@ -17,7 +17,7 @@ fn step(world: &mut World, kind: u8, choice: usize) {
     match (kind, pick(containers, choice)) {
         (0 | 1, _) => drop(world.submit(request(&format!("run-{}", choice % 8)))),
         (2 | 3, _) => drop(world.add_node(&node, size)),
-        (4, _) => world.act(|s| s.node_left(&node, session)),
+        (4, _) => world.act(|s| s.node_leaving(&node, session)),
         (5, _) if choice.is_multiple_of(4) => world.restart(),
         (5, _) => world.act(|s| s.timer_fired(Timer::RecoveryOver)),
         (6, _) if world.held_saves.is_none() => world.held_saves = Some(Vec::new()),
