@@ -15,7 +15,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     howdah_platform::process::raise_open_file_limit();
-    let result = commands::run_as_container().unwrap_or_else(|| commands::Command::parse().run());
+    let result = commands::run_as_container()
+        .or_else(commands::run_as_script)
+        .unwrap_or_else(|| commands::Command::parse().run());
     ExitCode::from(result.unwrap_or_else(|error| {
         eprintln!("howdah: {error}");
         1

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod daemon;
+mod linked;
 mod local;
 mod program;
 mod token;
@@ -9,6 +10,7 @@ mod tool;
 use howdah_yarn_shell::Tool as Yarn;
 
 use self::daemon::Daemon;
+pub use self::linked::run_as_script;
 pub use self::program::run_as_container;
 use self::tool::Tool;
 
@@ -45,13 +47,19 @@ pub enum Command {
     /// Run a jar's main class on the installed Hadoop jars, as `hadoop jar` does
     Jar(Tool),
     /// Print the class path of the installed Hadoop jars
-    Classpath,
+    Classpath {
+        /// List each jar, for programs that do not expand wildcards
+        #[arg(long)]
+        glob: bool,
+    },
     /// Print the version
     Version,
     /// Run the Kubernetes operator
     Operator(daemon::Operator),
     /// Run a NameNode
     Namenode(Daemon),
+    /// Run a SecondaryNameNode
+    Secondarynamenode(Daemon),
     /// Run a DataNode
     Datanode(Daemon),
     /// Run a ResourceManager
@@ -78,11 +86,12 @@ impl Command {
             Self::Logs(tool) => tool.run(|conf, args| Yarn::Logs.main(conf, args)),
             Self::Job(tool) => tool.run(|conf, args| Yarn::Job.main(conf, args)),
             Self::Jar(tool) => Ok(howdah_yarn_shell::jar(&tool.args) as u8),
-            Self::Classpath => Ok(howdah_yarn_shell::classpath() as u8),
+            Self::Classpath { glob } => Ok(howdah_yarn_shell::classpath(glob) as u8),
             Self::Version => Ok(tool::print(concat!("Howdah ", env!("CARGO_PKG_VERSION"), "\n"))),
             Self::Operator(operator) => operator.run(),
             Self::Namenode(daemon) if daemon.asks_to_format() => Ok(daemon::explain_format()),
             Self::Namenode(daemon) => daemon.run(howdah_namenode::run),
+            Self::Secondarynamenode(daemon) => daemon.run(howdah_namenode::secondary::run),
             Self::Datanode(daemon) => daemon.run(howdah_datanode::run),
             Self::Resourcemanager(daemon) => daemon.run(howdah_resourcemanager::run),
             Self::Nodemanager(daemon) => daemon.run(howdah_nodemanager::run),

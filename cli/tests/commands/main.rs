@@ -1,6 +1,7 @@
 //! The binary as users run it, with real daemons on loopback.
 #![allow(clippy::unwrap_used)]
 
+mod linked;
 mod local;
 mod standalone;
 

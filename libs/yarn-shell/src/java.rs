@@ -43,19 +43,43 @@ fn class_path() -> Result<OsString, Error> {
     Ok(entries.collect::<Vec<_>>().join(":".as_ref()))
 }
 
-/// Prints the class path, and returns the exit status.
-pub fn classpath() -> i32 {
-    exit_status(
-        class_path().and_then(|path| Ok(writeln!(std::io::stdout(), "{}", path.display())?)),
-    )
+/// Whether the environment names Hadoop's jars.
+pub fn has_hadoop() -> bool {
+    class_path().is_ok()
 }
 
-/// Becomes a JVM that runs a jar's main class. It returns only if it cannot, with the exit status.
+/// Prints the class path, with each jar in place of a wildcard if `glob`. Returns the exit status.
+pub fn classpath(glob: bool) -> i32 {
+    let expand = |entry: PathBuf| match entry.parent().filter(|_| glob && entry.ends_with("*")) {
+        Some(dir) => jars_in(dir),
+        None => vec![entry.into()],
+    };
+    exit_status(class_path().and_then(|path| {
+        let entries: Vec<_> = std::env::split_paths(&path).flat_map(expand).collect();
+        Ok(writeln!(std::io::stdout(), "{}", entries.join(":".as_ref()).display())?)
+    }))
+}
+
+fn jars_in(dir: &Path) -> Vec<OsString> {
+    let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_jar =
+        |file: &PathBuf| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("jar"));
+    let mut jars: Vec<OsString> = files.filter(is_jar).map(Into::into).collect();
+    jars.sort();
+    jars
+}
+
+/// [`run_class`] for a jar's main class.
 pub fn jar(args: &[String]) -> i32 {
-    exit_status(run_class("org.apache.hadoop.util.RunJar", args))
+    run_class("org.apache.hadoop.util.RunJar", args)
 }
 
-fn run_class(class: &str, args: &[String]) -> Result<(), Error> {
+/// Becomes a JVM that runs a class. It returns only if it cannot, with the exit status.
+pub fn run_class(class: &str, args: &[String]) -> i32 {
+    exit_status(become_java(class, args))
+}
+
+fn become_java(class: &str, args: &[String]) -> Result<(), Error> {
     let java =
         variable("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
     let mut command = Command::new(&java);

@@ -19,7 +19,7 @@ use std::io::{self, BufWriter, Write};
 pub use error::Error;
 use howdah_config::Configuration;
 use howdah_hdfs_client::Identity;
-pub use java::{classpath, jar};
+pub use java::{classpath, has_hadoop, jar, run_class};
 
 /// One of the commands that talk to a cluster.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
