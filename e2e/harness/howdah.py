@@ -2,8 +2,9 @@
 
 import os
 import shlex
+import signal
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -53,7 +54,7 @@ class LocalCluster:
         files = [word for path in self.manifests for word in ("-f", str(path))]
         log = self.directory.with_name(f"{self.directory.name}.log")
         with ExitStack() as on_failure:
-            self.daemon = Daemon(self.howdah.binary, "local", "--keep", "--dir", self.directory, *files, log=log)
+            self.daemon = Daemon(self.howdah.binary, "local", "--keep", "--dir", self.directory, *files, log=log, env=self.howdah.env)
             on_failure.push(self.daemon)
             self.daemon.wait_for("the cluster was ready", exports.exists)
             on_failure.pop_all()
@@ -65,3 +66,17 @@ class LocalCluster:
 
     def __exit__(self, *_: object) -> None:
         self.daemon.stop()
+
+    def kill(self, command: str) -> None:
+        """Sends SIGKILL to each of the cluster's processes that runs `howdah COMMAND`. A daemon is started again."""
+        found, pending = [], [str(self.daemon.process.pid)]
+        while pending:
+            process = Path("/proc") / pending.pop()
+            with suppress(OSError):  # It has just ended.
+                pending += [child for children in process.glob("task/*/children") for child in children.read_text().split()]
+                if (process / "cmdline").read_bytes().split(b"\0")[1:2] == [command.encode()]:
+                    found.append(int(process.name))
+        if not found:
+            raise HarnessError(f"the cluster runs no {command}")
+        for pid in found:
+            os.kill(pid, signal.SIGKILL)
