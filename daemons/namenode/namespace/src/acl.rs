@@ -223,9 +223,10 @@ fn unnamed(entries: &[AclEntry], scope: AclScope, kind: AclKind) -> Option<Acces
     entries.iter().find(|entry| entry.key() == (scope, kind, None)).map(|entry| entry.access)
 }
 
-/// A default ACL takes the required entries that it lacks from the access ACL.
+/// A default ACL takes the required entries that it lacks from the access ACL. A mask alone is none.
 fn complete_defaults(entries: &mut Vec<AclEntry>) {
-    if !has_scope(entries, AclScope::Default) {
+    if in_scope(entries, AclScope::Default).all(|entry| entry.kind == AclKind::Mask) {
+        entries.retain(|entry| entry.scope == AclScope::Access);
         return;
     }
     for kind in REQUIRED {

@@ -132,7 +132,11 @@ impl Resolved<'_> {
         let mut pending = Vec::from_iter(top.map(|top| (top, self.path.to_string())));
         let removing = access.implies(Access::WRITE);
         while let Some((directory, path)) = pending.pop() {
-            let children = directory.children();
+            let mut children = directory.children();
+            // The order decides which directory a denial names, and HDFS has one for each case.
+            if !removing {
+                children.reverse();
+            }
             if !(removing && children.is_empty()) {
                 check(caller, directory, &path, access)?;
             }

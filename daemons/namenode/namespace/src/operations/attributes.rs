@@ -90,7 +90,10 @@ impl Namespace {
             .edit(edit)
             .map_err(|fault| error!(Acl, "{fault} Path: {path}"))?;
         if permissions.has_defaults() && !node.is_directory() {
-            refuse!(Acl, "Invalid ACL: only directories may have a default ACL. Path: {path}");
+            refuse!(
+                Acl,
+                "Invalid ACL: only directories may have a default ACL. Path: {path} Path: {path}"
+            );
         }
         self.modify_attributes(node.slot(), |attributes| attributes.permissions = permissions);
         Ok(())

@@ -20,6 +20,8 @@ impl Namespace {
         from: &str,
         to: &str,
     ) -> Result<Vec<Difference>> {
+        // A path that is barred, or is a file, fails as it would on the way into a snapshot.
+        self.resolve(caller, &format!("{path}/{DOT_SNAPSHOT}"), Intent::Read)?;
         let scope = self.resolve(caller, path, Intent::Read)?.directory()?;
         let Some(top) =
             scope.epoch.is_empty().then(|| self.snapshottable_above(scope.slot())).flatten()

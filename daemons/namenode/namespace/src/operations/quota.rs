@@ -38,7 +38,12 @@ impl Namespace {
         names: QuotaChange,
         space: QuotaChange,
     ) -> Result<()> {
-        cx.require_superuser("setQuota")?;
+        cx.require_superuser(match (names, space) {
+            (QuotaChange::Clear, QuotaChange::Keep) => "clearQuota",
+            (QuotaChange::Keep, QuotaChange::Clear) => "clearSpaceQuota",
+            (_, QuotaChange::Keep) => "setQuota",
+            _ => "setSpaceQuota",
+        })?;
         let slot = self.resolve(cx.caller, path, Intent::Write)?.directory()?.slot();
         let Quota { names: old_names, space: old_space } = &mut self.directory_mut(slot).quota;
         for (quota, change) in [(old_names, names), (old_space, space)] {

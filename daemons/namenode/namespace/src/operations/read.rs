@@ -88,7 +88,11 @@ impl Namespace {
         offset: u64,
         length: u64,
     ) -> Result<FileBlocks> {
-        let resolved = self.resolve(caller, path, Intent::Read)?;
+        // In this one call, HDFS says that a file is missing before it says that the way is barred.
+        let resolved = self.resolve(caller, path, Intent::Read).or_else(|barred| {
+            self.resolve(&Caller::superuser(""), path, Intent::Read)?.file()?;
+            Err(barred)
+        })?;
         let file = resolved.file()?;
         resolved.check(Access::READ)?;
         Ok(file.blocks_in(offset, length))

@@ -76,6 +76,15 @@ fn a_default_acl_is_inherited_in_place_of_the_umask() {
 }
 
 #[test]
+fn a_default_mask_alone_makes_no_default_acl() {
+    let mut fs = Session::new();
+    let mask =
+        AclEntry { scope: AclScope::Default, kind: AclKind::Mask, name: None, access: Access::ALL };
+    fs.ok(edit_acl("/", AclEdit::Modify(vec![mask])));
+    assert!(!fs.status("/").unwrap().has_acl);
+}
+
+#[test]
 fn extended_attributes_are_bounded_and_trusted_ones_hidden() {
     let mut fs = Session::new();
     fs.ok(mkdirs("/d", 0o777));
