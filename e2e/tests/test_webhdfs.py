@@ -102,6 +102,7 @@ def test_an_upload_that_breaks_off_leaves_a_closed_file(address, token, local_cl
     assert local_cluster.user.dfs("-cat", hdfs_dir).out == "half and the rest"
 
 
+@pytest.mark.full
 def test_a_listing_of_many_pages_is_whole(address, token, local_cluster, hdfs_dir):
     names = [f"{number:04}" for number in range(1001)]
     local_cluster.user.dfs("-mkdir", "-p", *(f"{hdfs_dir}/{name}" for name in names))
