@@ -15,6 +15,8 @@ mod placement;
 mod recovery;
 mod redundancy;
 mod reports;
+#[cfg(test)]
+mod tests;
 
 use std::time::{Duration, Instant};
 

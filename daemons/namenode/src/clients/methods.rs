@@ -13,6 +13,9 @@ use prost::Message;
 use super::{Context, Incoming, Result, features};
 use crate::node::NameNode;
 
+/// A command is logged before it is judged, so this bounds what a refused one can cost.
+const MAX_ARGUMENT_BYTES: usize = 2 << 20;
+
 /// Whether a standby answers for itself.
 pub(super) fn is_about_this_name_node(call: &Incoming<'_>) -> bool {
     call.protocol == protocol::HA_SERVICE || call.method == HaServiceStateRequestProto::METHOD
@@ -21,6 +24,13 @@ pub(super) fn is_about_this_name_node(call: &Incoming<'_>) -> bool {
 fn argument<C: Call>(call: &Incoming<'_>) -> Result<C> {
     if call.protocol != C::PROTOCOL {
         return Err(features::no_such_method(call.protocol, call.method));
+    }
+    if call.argument.len() > MAX_ARGUMENT_BYTES {
+        let message = format!(
+            "the argument of {} is larger than the limit of {MAX_ARGUMENT_BYTES} bytes",
+            call.method
+        );
+        return Err(RemoteError::new(exception::HADOOP_ILLEGAL_ARGUMENT, message));
     }
     C::decode_length_delimited(call.argument).map_err(|error| {
         RemoteError::new(

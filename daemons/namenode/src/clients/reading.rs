@@ -3,7 +3,7 @@
 use howdah_hadoop_wire::proto::hdfs::*;
 use howdah_hadoop_wire::token::AccessMode;
 use howdah_hadoop_wire::{RemoteError, exception};
-use howdah_namespace::Operation;
+use howdah_namespace::{Listing, Operation};
 
 use super::context::{in_safe_mode, refused};
 use super::{Context, Result, convert};
@@ -106,15 +106,7 @@ impl Context<'_> {
                 limit,
                 request.need_location,
             );
-            Ok(page.map_err(refused)?.map(|page| DirectoryListingProto {
-                // Listing a directory takes no right to read its files, so there are no block tokens.
-                partial_listing: page
-                    .entries
-                    .into_iter()
-                    .map(|entry| self.located_status(state, entry, None))
-                    .collect(),
-                remaining_entries: page.remaining as u32,
-            }))
+            Ok(page.map_err(refused)?.map(|page| self.listing(state, page)))
         };
         let is_lacking = |page: &Option<DirectoryListingProto>| {
             page.iter().flat_map(|page| &page.partial_listing).any(status_lacks_locations)
@@ -122,6 +114,23 @@ impl Context<'_> {
         Ok(GetListingResponseProto {
             dir_list: self.once_reported(&request.src, look, is_lacking).await?,
         })
+    }
+
+    /// A page ends early once it has as many blocks as it may have entries.
+    fn listing(&self, state: &State, page: Listing) -> DirectoryListingProto {
+        let (total, mut blocks) = (page.entries.len() + page.remaining, 0);
+        let entries = page.entries.into_iter().take_while(|entry| {
+            let has_room = blocks < self.node.settings.listing_limit;
+            blocks += entry.blocks.as_ref().map_or(0, |file| file.blocks.len());
+            has_room
+        });
+        // Listing a directory takes no right to read its files, so there are no block tokens.
+        let partial_listing: Vec<_> =
+            entries.map(|entry| self.located_status(state, entry, None)).collect();
+        DirectoryListingProto {
+            remaining_entries: (total - partial_listing.len()) as u32,
+            partial_listing,
+        }
     }
 
     pub async fn get_located_file_info(

@@ -19,7 +19,7 @@ mod volume;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use howdah_cluster_rpc::Tls;
 use howdah_cluster_rpc::hdfs::peer_service_client::PeerServiceClient;
@@ -212,6 +212,13 @@ impl Journal {
         self.network.client(metrics.membership_config.get_node(&leader)?)
     }
 
+    /// Whether the group has agreed on that, and on the end of any member that this one replaces.
+    pub fn is_voter(&self) -> bool {
+        let members =
+            self.raft.server_metrics().borrow_watched().committed_membership_config.clone();
+        matches!(&members.get_joint_config()[..], [voters] if voters.contains(&self.volume.member_id))
+    }
+
     pub fn applied_index(&self) -> u64 {
         self.raft.metrics().borrow_watched().last_applied.map_or(0, |id| id.index)
     }
@@ -234,7 +241,6 @@ impl Journal {
 
     /// Takes a checkpoint whenever enough changes or enough time have gone by.
     pub async fn keep_checkpoints(&self) -> Error {
-        let started = Instant::now();
         loop {
             tokio::time::sleep(
                 self.settings
@@ -243,9 +249,10 @@ impl Journal {
             )
             .await;
             let unsaved = self.unsaved.load(Ordering::Relaxed);
-            let is_old = || {
-                self.checkpoint_age().unwrap_or(started.elapsed())
-                    >= self.settings.checkpoint_period
+            let is_old = || match self.checkpoint_age() {
+                Some(age) => age >= self.settings.checkpoint_period,
+                // With one, a member knows which file system it holds before it has heard of a leader.
+                None => self.state.read().ledger.identity.is_some(),
             };
             if unsaved > 0
                 && (unsaved >= self.settings.checkpoint_changes || is_old())

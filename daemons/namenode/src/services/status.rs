@@ -54,6 +54,7 @@ pub(super) fn cluster_status(node: &NameNode) -> ClusterStatus {
         unknown_replicas: state.blocks.oddities(&state.namespace).unknown_replicas,
         checkpoint_age_seconds: checkpoint_age.map(|age| age.as_secs()),
         data_nodes: data_nodes.collect(),
+        is_voter: node.journal.is_voter(),
     }
 }
 
