@@ -49,6 +49,9 @@ def splits(size: int, slots: int) -> Properties:
     return {"mapreduce.input.fileinputformat.split.minsize": size // (slots * waves) + 1}
 
 
+# A combiner makes spills cheap, and then sorting a large buffer costs more than it saves.
+COMBINING_JOB: Properties = {"mapreduce.task.io.sort.mb": 100}
+
 # The whole job in the application master's JVM.
 TINY_JOB: Properties = {
     "mapreduce.job.ubertask.enable": "true",

@@ -68,7 +68,7 @@ def word_count_of_a_gigabyte(bench: Bench) -> Iterator[Figure]:
         lambda cluster: cluster.dfs("-put", text, "/input"),
         word_count,
         shared=ONE_REDUCER_A_SLOT,
-        for_hadoop=tuning.splits(size, SLOTS),
+        for_hadoop={**tuning.splits(size, SLOTS), **tuning.COMBINING_JOB},
     )
 
 
