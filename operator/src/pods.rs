@@ -145,6 +145,20 @@ impl Rollout {
     }
 }
 
+/// Keeps a StatefulSet at its one pod while that is out of date.
+///
+/// New NameNodes cannot be ready until the first knows their addresses, and a StatefulSet updates
+/// its first pod only after the others are ready.
+pub fn update_before_growing(set: &mut Object, pods: &[Arc<Pod>]) {
+    let spec = &mut set.json["spec"];
+    let revision = spec["template"]["metadata"]["annotations"][REVISION].as_str();
+    let is_outdated =
+        matches!(pods, [only] if only.annotations().get(REVISION).map(String::as_str) != revision);
+    if is_outdated && pods[0].name_any().ends_with("-0") && spec["replicas"].as_u64() > Some(1) {
+        spec["replicas"] = 1.into();
+    }
+}
+
 fn is_ready(pod: &Pod) -> bool {
     let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")

@@ -15,7 +15,7 @@ use crate::conditions::{PAUSED, Verdict, recheck_after};
 use crate::context::Context;
 use crate::daemons;
 use crate::error::Result;
-use crate::pods::Rollout;
+use crate::pods::{Rollout, update_before_growing};
 
 const COMPONENTS: [Component; 3] =
     [Component::NameNode, Component::DataNode, Component::SecondaryNameNode];
@@ -87,7 +87,15 @@ async fn converge(
 }
 
 async fn apply(context: &Context, owner: &Owner, objects: &[Object]) -> Result<()> {
-    context.applier.apply_all(owner, objects.to_vec()).await?;
+    let mut applied = objects.to_vec();
+    let name = owner.name_of(Component::NameNode);
+    for set in applied
+        .iter_mut()
+        .filter(|object| object.kind == Kind::StatefulSet && object.name() == name)
+    {
+        update_before_growing(set, &context.pods_of(owner, Component::NameNode));
+    }
+    context.applier.apply_all(owner, applied).await?;
     context.applier.prune_services(owner, objects).await?;
     let secondary = owner.name_of(Component::SecondaryNameNode);
     let is_wanted =
