@@ -18,6 +18,9 @@ from harness.file_shell import put, read_directory
 from harness.howdah import Howdah
 from harness.processes import run
 
+# The first test to need a binary waits for its build.
+pytestmark = pytest.mark.timeout(3600)
+
 CASES = sorted((ROOT / "examples/exercises/cases").iterdir())
 OWN_JOB = ROOT / "examples/own-job"
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
