@@ -21,19 +21,22 @@ PATIENCE = 240
 class Namespace:
     """A namespace of its own for the length of a `with` block. Its pods must meet the restricted security standard."""
 
-    def __init__(self, purpose: str) -> None:
+    def __init__(self, purpose: str, *, lasting: bool = False) -> None:
+        """A `lasting` namespace has the same name in every run, and stays."""
         # Never act on whatever cluster the developer's kubeconfig happens to name.
         if not os.environ.get("HOWDAH_KUBERNETES"):
             raise HarnessError("no cluster was chosen: start the tests with e2e/run")
-        self.name = f"e2e-{purpose}-{secrets.token_hex(2)}"
+        self.name = f"e2e-{purpose}" if lasting else f"e2e-{purpose}-{secrets.token_hex(2)}"
+        self.lasting = lasting
 
     def __enter__(self) -> Self:
-        self.kubectl("create", "namespace", self.name)
-        self.kubectl("label", "namespace", self.name, "pod-security.kubernetes.io/enforce=restricted")
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name, "labels": labels}})
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.kubectl("delete", "namespace", self.name, "--wait=false")
+        if not self.lasting:
+            self.kubectl("delete", "namespace", self.name, "--wait=false")
 
     def kubectl(self, *args: Word, stdin: bytes = b"", check: bool = True) -> Result:
         return run("kubectl", "--namespace", self.name, *args, stdin=stdin, check=check, timeout=PATIENCE + 30)
@@ -165,10 +168,12 @@ def installed_chart(chart: Path = ROOT / "charts/howdah") -> Iterator[Namespace]
     """Installs the operator with Helm, in a namespace of its own."""
     repository, tag = IMAGE.rsplit(":", 1)
     values = f"image.repository={repository},image.tag={tag},image.pullPolicy=IfNotPresent,javaImage={JAVA_IMAGE}"
-    with Namespace("operator") as namespace:
+    # The CRDs outlive the release, and Helm lets only a release of the same name and namespace have them again.
+    with Namespace("operator", lasting=True) as namespace:
         release = ["howdah", "--namespace", namespace.name]
         try:
             run("helm", "install", *release, chart, "--set-string", values, "--wait", f"--timeout={PATIENCE}s", timeout=PATIENCE + 30)
             yield namespace
         finally:
             run("helm", "uninstall", *release, check=False)
+            wait_for("the operator to stop", lambda: not namespace.get("pods")["items"], PATIENCE, interval=0.5)
