@@ -40,8 +40,9 @@ fn fails(command: &mut Command, code: i32) -> String {
 
 /// A few megabytes of words, some common and many rare.
 fn corpus() -> String {
-    let word =
-        |n: u64| format!("w{:x}{}", n * n % (1 + n % 5003), if n % 11 == 0 { '\n' } else { ' ' });
+    let word = |n: u64| {
+        format!("w{:x}{}", n * n % (1 + n % 5003), if n.is_multiple_of(11) { '\n' } else { ' ' })
+    };
     (0..600_000).map(word).collect()
 }
 
