@@ -7,6 +7,7 @@ mod program;
 mod token;
 mod tool;
 
+use howdah_hdfs_shell::Tool as Hdfs;
 use howdah_yarn_shell::Tool as Yarn;
 
 use self::daemon::Daemon;
@@ -33,6 +34,15 @@ pub enum Command {
     Dfsadmin(Tool),
     /// Check the health of files, as `hdfs fsck` does
     Fsck(Tool),
+    /// Show what changed between two snapshots, as `hdfs snapshotDiff` does
+    #[command(name = "snapshotDiff")]
+    SnapshotDiff(Tool),
+    /// List the directories that allow snapshots
+    #[command(name = "lsSnapshottableDir")]
+    LsSnapshottableDir(Tool),
+    /// List a directory's snapshots
+    #[command(name = "lsSnapshot")]
+    LsSnapshot(Tool),
     /// Print your token as text, for WebHDFS and other HTTP clients
     Token,
     /// List, describe and kill applications, as `yarn application` does
@@ -77,9 +87,14 @@ impl Command {
             Self::Local(local) => local.run(),
             Self::Run(tool) => Ok(program::run_named(&tool.args)),
             Self::Streaming(tool) => Ok(program::run("streaming", &tool.args)),
-            Self::Dfs(tool) => tool.run(howdah_hdfs_shell::dfs),
-            Self::Dfsadmin(tool) => tool.run(howdah_hdfs_shell::dfsadmin),
-            Self::Fsck(tool) => tool.run(howdah_hdfs_shell::fsck),
+            Self::Dfs(tool) => tool.run(|conf, args| Hdfs::Dfs.main(conf, args)),
+            Self::Dfsadmin(tool) => tool.run(|conf, args| Hdfs::DfsAdmin.main(conf, args)),
+            Self::Fsck(tool) => tool.run(|conf, args| Hdfs::Fsck.main(conf, args)),
+            Self::SnapshotDiff(tool) => tool.run(|conf, args| Hdfs::SnapshotDiff.main(conf, args)),
+            Self::LsSnapshottableDir(tool) => {
+                tool.run(|conf, args| Hdfs::LsSnapshottableDir.main(conf, args))
+            }
+            Self::LsSnapshot(tool) => tool.run(|conf, args| Hdfs::LsSnapshot.main(conf, args)),
             Self::Token => token::print(),
             Self::Application(tool) => tool.run(|conf, args| Yarn::Application.main(conf, args)),
             Self::Node(tool) => tool.run(|conf, args| Yarn::Node.main(conf, args)),

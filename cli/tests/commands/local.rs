@@ -96,3 +96,19 @@ fn killing_every_daemon_loses_nothing() {
         howdah dfs -cat out/part-r-00000";
     assert_eq!(succeeds(&mut local(dir.path(), &[], script)), "a\t2\nb\t1\n");
 }
+
+#[test]
+fn snapshots_are_listed_and_compared() {
+    let dir = tempfile::tempdir().unwrap();
+    let script = "howdah dfs -mkdir /d && howdah dfs -touchz /d/a /d/b
+        HADOOP_TOKEN_FILE_LOCATION=state/superuser/token howdah dfsadmin -allowSnapshot /d >&2
+        howdah dfs -createSnapshot /d one >&2
+        howdah dfs -mv /d/a /d/c && howdah dfs -rm /d/b >&2
+        howdah snapshotDiff /d .snapshot/one .
+        { howdah lsSnapshottableDir; howdah lsSnapshot /d; } | cut -d' ' -f1,3,8-";
+    let expected = "Difference between snapshot one and current directory under directory /d:\n\
+        M\t.\n-\t./b\nR\t./a -> ./c\n\n\
+        drwxr-xr-x hadoop 1 65536 /d\ndrwxr-xr-x hadoop 0 ACTIVE /d/.snapshot/one\n";
+    let output = succeeds(&mut local(dir.path(), &[], script));
+    assert_eq!(sorted_lines(&output), sorted_lines(expected));
+}

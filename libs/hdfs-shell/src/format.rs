@@ -88,11 +88,17 @@ pub(crate) fn now() -> u64 {
     Timestamp::now().as_millisecond().unsigned_abs()
 }
 
+/// The width of each column's widest cell.
+pub(crate) fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
+    std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    })
+}
+
 /// Lines up rows in columns two spaces apart. The first is flush left, and so are the rest unless
 /// `numbers_right`.
 pub(crate) fn table<const N: usize>(rows: &[[String; N]], numbers_right: bool) -> String {
-    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
+    let widths = widths(rows);
     let cell = |(column, text): (usize, &String)| match widths[column] {
         width if numbers_right && column > 0 => format!("{text:>width$}"),
         _ if column + 1 == N => text.clone(),

@@ -1,7 +1,8 @@
 //! `howdah dfs`, `dfsadmin` and `fsck`, with the flags, output and exit statuses of Hadoop's.
 //!
-//! Each tool is a module: `dfs`, `admin` and `fsck`. They read their arguments with `syntax`, turn
-//! them into paths with `shell` and `operand`, and write to a [`Console`] with `format`.
+//! Each tool is a module: `dfs`, `admin`, `fsck` and `snapshots`. They read their arguments with
+//! `syntax`, turn them into paths with `shell` and `operand`,
+//! and write to a [`Console`] with `format`.
 
 mod admin;
 mod avro;
@@ -13,6 +14,7 @@ mod fsck;
 mod manual;
 mod operand;
 mod shell;
+mod snapshots;
 mod syntax;
 mod trash;
 
@@ -28,6 +30,12 @@ pub enum Tool {
     DfsAdmin,
     /// `hdfs fsck`.
     Fsck,
+    /// `hdfs snapshotDiff`.
+    SnapshotDiff,
+    /// `hdfs lsSnapshottableDir`.
+    LsSnapshottableDir,
+    /// `hdfs lsSnapshot`.
+    LsSnapshot,
 }
 
 impl Tool {
@@ -39,21 +47,14 @@ impl Tool {
             Self::Dfs => dfs::MANUAL.run(conf, &args, console),
             Self::DfsAdmin => admin::MANUAL.run(conf, &args, console),
             Self::Fsck => fsck::run(conf, &args, console),
+            Self::SnapshotDiff => snapshots::DIFF.run(conf, &args, console),
+            Self::LsSnapshottableDir => snapshots::DIRECTORIES.run(conf, &args, console),
+            Self::LsSnapshot => snapshots::LIST.run(conf, &args, console),
         }
     }
-}
 
-/// Runs [`Tool::Dfs`] on the standard streams.
-pub fn dfs(conf: &Configuration, args: &[String]) -> i32 {
-    Tool::Dfs.run(conf, args, Console::standard())
-}
-
-/// Runs [`Tool::DfsAdmin`] on the standard streams.
-pub fn dfsadmin(conf: &Configuration, args: &[String]) -> i32 {
-    Tool::DfsAdmin.run(conf, args, Console::standard())
-}
-
-/// Runs [`Tool::Fsck`] on the standard streams.
-pub fn fsck(conf: &Configuration, args: &[String]) -> i32 {
-    Tool::Fsck.run(conf, args, Console::standard())
+    /// Runs the tool on the standard streams.
+    pub fn main(self, conf: &Configuration, args: &[String]) -> i32 {
+        self.run(conf, args, Console::standard())
+    }
 }
