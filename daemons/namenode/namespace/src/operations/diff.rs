@@ -22,15 +22,15 @@ impl Namespace {
     ) -> Result<Vec<Difference>> {
         // A path that is barred, or is a file, fails as it would on the way into a snapshot.
         self.resolve(caller, &format!("{path}/{DOT_SNAPSHOT}"), Intent::Read)?;
-        let scope = self.resolve(caller, path, Intent::Read)?.directory()?;
-        let Some(top) =
-            scope.epoch.is_empty().then(|| self.snapshottable_above(scope.slot())).flatten()
-        else {
+        let resolved = self.resolve(caller, path, Intent::Read)?;
+        let deepest = Some(resolved.deepest()).filter(|node| node.epoch.is_empty());
+        let Some(top) = deepest.and_then(|node| self.snapshottable_above(node.slot())) else {
             refuse!(
                 Snapshot,
                 "The path {path} is neither snapshottable nor under a snapshot root!"
             );
         };
+        let scope = resolved.directory()?;
         let (history, top_path) = (&self.histories[&top], self.full_path(top));
         let position = |name: &str| match name {
             "" => Ok(history.snapshots.len()),

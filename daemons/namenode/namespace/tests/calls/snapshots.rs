@@ -72,3 +72,13 @@ fn a_diff_reads_both_ways() {
         [top, Difference::Deleted("new".into()), Difference::Renamed("g".into(), "f".into())]
     );
 }
+
+#[test]
+fn a_diff_of_a_missing_path_says_first_whether_snapshots_cover_it() {
+    let fs = with_snapshot();
+    let kind = |path| fs.namespace.snapshot_diff(&fs.caller, path, "s", "").unwrap_err().kind;
+    assert_eq!(
+        [kind("/missing"), kind("/d/missing")],
+        [ErrorKind::Snapshot, ErrorKind::FileNotFound]
+    );
+}
