@@ -116,20 +116,12 @@ impl Context<'_> {
         })
     }
 
-    /// A page ends early once it has as many blocks as it may have entries.
+    /// Listing a directory takes no right to read its files, so there are no block tokens.
     fn listing(&self, state: &State, page: Listing) -> DirectoryListingProto {
-        let (total, mut blocks) = (page.entries.len() + page.remaining, 0);
-        let entries = page.entries.into_iter().take_while(|entry| {
-            let has_room = blocks < self.node.settings.listing_limit;
-            blocks += entry.blocks.as_ref().map_or(0, |file| file.blocks.len());
-            has_room
-        });
-        // Listing a directory takes no right to read its files, so there are no block tokens.
-        let partial_listing: Vec<_> =
-            entries.map(|entry| self.located_status(state, entry, None)).collect();
+        let entries = page.entries.into_iter().map(|entry| self.located_status(state, entry, None));
         DirectoryListingProto {
-            remaining_entries: (total - partial_listing.len()) as u32,
-            partial_listing,
+            partial_listing: entries.collect(),
+            remaining_entries: page.remaining as u32,
         }
     }
 

@@ -116,7 +116,7 @@ pub fn class<T: std::fmt::Debug>(result: Result<T, ipc::Error>) -> String {
 }
 
 #[test]
-fn a_listing_with_locations_is_paged_by_blocks_and_a_huge_argument_is_refused() {
+fn a_listing_with_locations_is_paged_by_replicas_and_a_huge_argument_is_refused() {
     let mut cluster = Cluster::new();
     cluster.conf.set(hdfs::LISTING_LIMIT, 3);
     let _daemons = cluster.start(1);
@@ -128,7 +128,7 @@ fn a_listing_with_locations_is_paged_by_blocks_and_a_huge_argument_is_refused() 
         let page = rpc.call(&request).unwrap().dir_list.unwrap();
         (page.partial_listing.len(), page.remaining_entries)
     };
-    assert_eq!([page(false), page(true)], [(3, 1), (2, 2)]);
+    assert_eq!([page(false), page(true)], [(3, 1), (1, 3)]);
     assert_eq!(fs.list_located(&path("/d")).unwrap().len(), 4);
     let huge = DeleteRequestProto { src: "a".repeat(3 << 20), recursive: false };
     assert_eq!(class(rpc.call(&huge)), exception::HADOOP_ILLEGAL_ARGUMENT);
