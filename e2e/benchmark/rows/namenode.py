@@ -100,17 +100,17 @@ def seconds_until(what: str, probe: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def load_program(bench: Bench) -> Path:
-    """It is built with the binary's dependencies, so that few of them are compiled again."""
-    program = bench.howdah.binary.parent / "examples/simulated_load"
-    if program.exists():
-        return program
-    run("cargo", "build", "--release", "-p", "howdah", "-p", "howdah-namenode", "--example", program.name, cwd=E2E.parent, timeout=PATIENCE)
-    return E2E.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release/examples" / program.name
+def load_program() -> Path:
+    """`HOWDAH_SIMULATED_LOAD`, or else a build with the binary's features, so that few dependencies are compiled again."""
+    if given := os.environ.get("HOWDAH_SIMULATED_LOAD"):
+        return Path(given).resolve()
+    packages = ["-p", "howdah", "-p", "howdah-namenode"]
+    run("cargo", "build", "--release", *packages, "--example", "simulated_load", cwd=E2E.parent, timeout=PATIENCE)
+    return E2E.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release/examples/simulated_load"
 
 
 def howdah_restarts(bench: Bench, files: int) -> Restarts:
-    program = load_program(bench)
+    program = load_program()
     with bench.scratch() as directory, howdah_cluster(bench, directory) as cluster:
         home = cluster.directory / "daemons/demo-namenode-0"
         address = site_xml.read(home / "conf")["dfs.namenode.http-address"]
