@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from harness import ROOT, manifests, stock
+from harness import E2E, ROOT, manifests, stock
 from harness.manifests import Resource
 from harness.processes import HarnessError, Result, Word, run, wait_for
 
@@ -146,7 +146,8 @@ class ClientPod:
 
     def stock_client(self) -> stock.StockClient:
         """Hadoop's Java tools, on the JRE and the jars of the Java image."""
-        self.exec("tee", "/tmp/ToolServer.class", stdin=stock.tool_server().read_bytes())
+        for file in (stock.tool_server(), E2E / "hadoop/log4j.properties"):
+            self.exec("tee", f"/tmp/{file.name}", stdin=file.read_bytes())
         java = ["java", *stock.QUICK_START, "-cp", "/conf:/tmp:/opt/hadoop/share/hadoop/common/*", "ToolServer"]
         return stock.StockClient({}, ["kubectl", "--namespace", self.namespace.name, "exec", "--stdin", self.name, "--", *java])
 
