@@ -80,7 +80,11 @@ def test_an_output_is_replaced_only_by_a_job_that_succeeds(quickstart, client_po
 
     quickstart.apply(job("replacing", input=["/input"], **replacing))
     quickstart.complete("replacing")
-    assert client_pod.dfs("-ls", "-C", "-R", "/replaced").out.split() == ["/replaced/out", "/replaced/out/_SUCCESS", "/replaced/out/part-r-00000"]
+    assert client_pod.dfs("-ls", "-C", "-R", "/replaced").out.split() == [
+        "/replaced/out",
+        "/replaced/out/_SUCCESS",
+        "/replaced/out/part-r-00000",
+    ]
 
 
 @pytest.mark.full
@@ -88,7 +92,10 @@ def test_files_are_staged_from_a_volume_claim(namespace):
     spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "texts"}, "spec": spec}
     writer = kubernetes.bare_pod("writer", kubernetes.IMAGE, ["bash", "-c", "mkdir /texts/new && echo b a b >/texts/new/words"])
-    writer["spec"] |= {"securityContext": {"fsGroup": 1000}, "volumes": [{"name": "texts", "persistentVolumeClaim": {"claimName": "texts"}}]}
+    writer["spec"] |= {
+        "securityContext": {"fsGroup": 1000},
+        "volumes": [{"name": "texts", "persistentVolumeClaim": {"claimName": "texts"}}],
+    }
     writer["spec"]["containers"][0]["volumeMounts"] = [{"name": "texts", "mountPath": "/texts"}]
     namespace.apply(claim, writer, hdfs(dataNodes={"replicas": 1}), yarn(nodeManagers={"replicas": 0}, jobs={"claims": ["texts"]}))
     wait_for("the writer", lambda: namespace.get("pod/writer")["status"]["phase"] == "Succeeded", interval=0.5)
@@ -99,6 +106,7 @@ def test_files_are_staged_from_a_volume_claim(namespace):
     assert namespace.client("demo-hdfs-client").dfs("-cat", "/count-output/part-*").out == "a\t1\nb\t2\n"
 
 
+@pytest.mark.full
 def test_a_job_outlives_its_task_pods_and_the_operator(operator, quickstart, client_pod):
     slow = {"streaming": {"mapper": "bash -c 'sleep 4; cat'"}}
     quickstart.apply(job("evicted", program=slow, input=["/input/constitution.txt"], taskPods={"count": 1}, ttlSecondsAfterFinished=0))
@@ -127,6 +135,7 @@ def test_a_deadline_or_a_deletion_kills_the_job(quickstart):
     wait_for("both applications to end", lambda: quickstart.get("yarncluster/demo")["status"]["runningApplications"] == 0, interval=0.5)
 
 
+@pytest.mark.full
 def test_a_job_says_why_its_task_pods_cannot_start(quickstart):
     quickstart.apply(
         job("unpullable", input=["/input"], taskPods={"image": "localhost/absent:1", "count": 1}),
@@ -146,6 +155,7 @@ def test_a_job_cannot_take_the_clusters_keys_or_its_superuser(quickstart):
     assert "spec.jobs.secrets" in quickstart.outcome("with-keys")["message"]
 
 
+@pytest.mark.full
 def test_files_and_tokens_outlive_stopping_and_deleting_the_cluster(namespace):
     cluster = hdfs(dataNodes={"replicas": 1}, users=[{"name": "ann"}])
     namespace.apply(cluster)
@@ -222,8 +232,9 @@ def test_the_classic_layout_believes_root(namespace):
 
     report = client.exec("env", "-u", "HADOOP_TOKEN_FILE_LOCATION", "HADOOP_USER_NAME=root", "hdfs", "dfsadmin", "-report").out
 
-    assert "slave1" in report and "slave2" in report
-    assert "slave2" in client("node", "-list").out
+    assert "slave1" in report
+    assert "slave2" in report
+    assert client.http_status("slave2", 8042, "/healthz") == 200
     assert client.http_status("master", 19888, "/healthz") == 200
 
 
