@@ -26,7 +26,10 @@ PEER = "Hadoop, tuned"
 # The peer gets a fixed heap, a handler for each thread of the client, and no line in its log for each call.
 JVM_OPTIONS = ["-XX:+UseParallelGC", "-Xms4g", "-Xmx4g"]
 PEER_CONFIG = {"dfs.replication": 1, "dfs.namenode.handler.count": THREADS, "dfs.block.access.token.enable": True}
-QUIET_LOG = "log4j.rootLogger=WARN,err\nlog4j.appender.err=org.apache.log4j.ConsoleAppender\nlog4j.appender.err.layout=org.apache.log4j.SimpleLayout\n"
+QUIET_LOG = """log4j.rootLogger=WARN,err
+log4j.appender.err=org.apache.log4j.ConsoleAppender
+log4j.appender.err.layout=org.apache.log4j.SimpleLayout
+"""
 
 
 def howdah_cluster(bench: Bench, directory: Path) -> LocalCluster:
