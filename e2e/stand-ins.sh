@@ -50,12 +50,17 @@ fill_toolchain() {
   buildah config --env PATH=/opt/rust/bin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin --env CARGO_NET_OFFLINE=true "$1"
 }
 
-# Adds to the named array the options that mount this machine's compiler, crates and Maven repository.
+# Adds to the named array the options that mount this machine's compiler, crates, build cache and Maven repository.
 lend_toolchain() {
   local -n build_options=$1
   cargo fetch --manifest-path "$e2e/../Cargo.toml" --locked
   "$e2e/hadoop-classpath" >/dev/null
+  local build_dir=${CARGO_TARGET_DIR:-$e2e/../target}
+  mkdir -p "$build_dir"
+  printf '[build]\nbuild-dir = "/build"\n' >"$cache/cargo-config.toml"
   build_options+=(
+    --volume "$(realpath "$build_dir"):/build"
+    --volume "$cache/cargo-config.toml:/root/.cargo/config.toml:ro"
     --volume "$(rustc --print sysroot):/opt/rust:ro"
     --volume "${CARGO_HOME:-$HOME/.cargo}/registry:/root/.cargo/registry"
     --volume "$HOME/.m2:/root/.m2"

@@ -31,7 +31,7 @@ def test_a_copy_shows_progress_on_a_terminal_and_nowhere_else(local_cluster, hdf
     )
     os.close(terminal)
     shown = b""
-    with suppress(OSError), open(screen, "rb", buffering=0) as reader:
+    with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
         while chunk := reader.read(4096):
             shown += chunk
     assert b"/3.00 MiB" in shown
