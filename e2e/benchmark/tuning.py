@@ -1,4 +1,4 @@
-"""Hadoop's settings, as an administrator would choose them for a small cluster. docs/testing.md gives the reasons."""
+"""Hadoop's settings, as an administrator would choose them for a small cluster. docs/performance.md gives the reasons."""
 
 from harness import stock
 from harness.site_xml import Properties
