@@ -129,3 +129,8 @@ def test_deleting_pods_loses_nothing(operator, quickstart, client_pod, stock_cli
     assert stock_client_in_pod.dfs("-cat", f"{hdfs_dir}/input").stdout == data
     assert quickstart.get("mapreducejob/wordcount")["status"] == finished_run
     assert quickstart.restarts() == {}
+
+
+def test_the_stock_client_finds_its_token_by_each_name_of_the_host(quickstart, stock_client_in_pod):
+    for host in ("master", f"master.{quickstart.name}.svc", f"master.{quickstart.name}.svc.cluster.local"):
+        assert stock_client_in_pod.dfs("-stat", "%F", f"hdfs://{host}:9000/input").out == "directory\n"

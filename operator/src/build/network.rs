@@ -18,6 +18,8 @@ impl Network for Namespace<'_> {
             hostname.to_owned(),
             format!("{hostname}.{namespace}"),
             format!("{name}.{cluster_domain}"),
+            // Hadoop 3.4 completes a short name from the search domains, and keeps their final dot.
+            format!("{name}.{cluster_domain}."),
         ];
         Host { name, aliases }
     }
