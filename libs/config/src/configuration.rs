@@ -120,11 +120,6 @@ impl Configuration {
         self.read::<V>(&format!("{}.{suffix}", key.name), None)
     }
 
-    /// The value of a property that is not one of Howdah's keys, such as a job's own.
-    pub fn find_named<V: Value>(&self, name: &str) -> Result<Option<V::Output>, ConfigError> {
-        self.read::<V>(name, None)
-    }
-
     fn read<V: Value>(
         &self,
         name: &str,
