@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use howdah_cluster_rpc::hdfs::BackupReport;
 use howdah_hadoop_wire::token::BlockTokenKey;
 use howdah_identity::Authenticator;
-use howdah_namespace::{Caller, Command, Operation};
+use howdah_namespace::{Caller, Command, Namespace, Operation};
 use howdah_platform::clock::now_millis;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, watch};
@@ -63,6 +63,8 @@ pub(crate) struct NameNode {
     /// What the backup daemon said last, and when.
     pub backups: Mutex<Option<(BackupReport, Instant)>>,
     pub stop: CancellationToken,
+    /// Held for each sweep. Several would share a batch, and so one hold of the state's lock.
+    sweeping: tokio::sync::Mutex<()>,
     /// Taken before the state's lock, and held while the condition is published.
     safe_mode: Mutex<SafeMode>,
     condition: watch::Sender<Condition>,
@@ -95,6 +97,7 @@ impl NameNode {
             term: watch::Sender::default(),
             backups: Mutex::default(),
             stop,
+            sweeping: tokio::sync::Mutex::default(),
             condition: watch::Sender::default(),
         }
     }
@@ -203,6 +206,32 @@ impl NameNode {
 
     /// Runs an operation of the NameNode's own.
     pub async fn operate(&self, operation: Operation) -> Result<Applied, NotLeader> {
+        self.make_way_for(&operation).await?;
+        self.propose(operation).await
+    }
+
+    /// Sweeps for as long as the operation would hold up others, on a tree that has just moved.
+    pub async fn make_way_for(&self, operation: &Operation) -> Result<(), NotLeader> {
+        let is_due = |namespace: &Namespace| namespace.should_sweep_before(operation);
+        while self.sweep_if(is_due).await? {}
+        Ok(())
+    }
+
+    /// Does one step if `is_due`, and says whether it did.
+    pub async fn sweep_if(&self, is_due: impl Fn(&Namespace) -> bool) -> Result<bool, NotLeader> {
+        let may_sweep =
+            || is_due(&self.state.read().namespace) && self.condition().safe_mode.is_none();
+        if !may_sweep() {
+            return Ok(false);
+        }
+        Box::pin(async {
+            let _turn = self.sweeping.lock().await;
+            Ok(may_sweep() && self.propose(Operation::Sweep).await?.is_ok())
+        })
+        .await
+    }
+
+    async fn propose(&self, operation: Operation) -> Result<Applied, NotLeader> {
         let command = Command { time: now_millis(), caller: self.superuser(), operation };
         self.journal.propose(&Proposal::Namespace { command, call: None }).await
     }

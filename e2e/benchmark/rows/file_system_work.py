@@ -222,6 +222,8 @@ def wide_directory(system: System, entries: int, snapshots: int) -> None:
     with ThreadPoolExecutor(COMMANDS_AT_ONCE) as pool:
         list(pool.map(make, range(0, entries, FILES_A_COMMAND)))
     wide, web = f"A directory of {entries:,}", system.web
+    system.superuser("dfsadmin", "-allowSnapshot", SNAPPED)
+    out_of_a_snapshot_and_back(system, wide)
     for shell in system.shells.values():
         system.time_watched(shell, f"{wide}: `-ls`", "-ls", WIDE)
         shell.time(f"{wide}: `-find`", "-find", WIDE, "-name", "*99")
@@ -236,9 +238,18 @@ def wide_directory(system: System, entries: int, snapshots: int) -> None:
     web.record.time(f"{wide}: LISTSTATUS", lambda: web.call("GET", WIDE, "LISTSTATUS"), statuses)
     with system.watched(f"{wide}: `-setQuota`"):
         system.superuser("dfsadmin", "-setQuota", 2 * entries + snapshots, WIDE)
-    system.superuser("dfsadmin", "-allowSnapshot", SNAPPED)
     under_snapshots(system, f"The same with {snapshots:,} snapshots", [f"s{number}" for number in range(snapshots)])
     system.user.dfs("-rm", "-r", "-skipTrash", SNAPPED)
+
+
+def out_of_a_snapshot_and_back(system: System, wide: str) -> None:
+    """The searches run, and other callers are watched, while the NameNode does what a move leaves for later."""
+    first = next(iter(system.shells.values()))
+    system.user.dfs("-createSnapshot", SNAPPED, "still")
+    for way, paths in (("out of", (WIDE, f"{TOP}/away")), ("back under", (f"{TOP}/away", WIDE))):
+        system.time_watched(first, f"{wide}: `-mv` {way} a snapshot", "-mv", *paths)
+        system.time_watched(first, f"{wide}: `-find` after the move {way} it", "-find", f"{SNAPPED}/.snapshot/still", "-name", "*99")
+    system.user.dfs("-deleteSnapshot", SNAPPED, "still")
 
 
 def under_snapshots(system: System, wide: str, names: Sequence[str]) -> None:

@@ -56,6 +56,7 @@ impl Namespace {
             self.snapshots_taken,
             &self.leases,
             &self.histories,
+            &self.crossings,
             &self.cut_off,
             &self.abandoned,
         ))?;
@@ -77,14 +78,23 @@ impl Namespace {
             return Err(ImageError::Version(version));
         }
         let frames = &mut FrameReader { reader, digest: digest(), buffer: Vec::new() };
-        let (limits, inode_count, snapshots_taken, leases, histories, cut_off, abandoned) =
-            frames.read()?;
+        let (
+            limits,
+            inode_count,
+            snapshots_taken,
+            leases,
+            histories,
+            crossings,
+            cut_off,
+            abandoned,
+        ) = frames.read()?;
         Ok(Self {
             limits,
             inode_count,
             snapshots_taken,
             leases,
             histories,
+            crossings,
             cut_off,
             abandoned,
             inodes: Slab::load(frames)?,

@@ -11,7 +11,8 @@
 //! - `store`: compact copy-on-write tables of inodes, names, attributes and blocks. `image` saves
 //!   and loads them.
 //! - `tree`: the primitive changes, which keep usage current and, through `undo`, snapshots intact.
-//!   `removal` frees what is deleted, and `tidying` what snapshots no longer need.
+//!   `crossing` spreads the records for a large tree over many commands. `removal` frees what is
+//!   deleted, and `tidying` what snapshots no longer need.
 //! - `node`, `resolve` and `permission`: reading an inode now or in a snapshot, finding it by its
 //!   path, and checking the caller's rights to it.
 //! - `operations`: HDFS's calls, with Hadoop's rules and messages.
@@ -19,6 +20,7 @@
 mod access;
 mod acl;
 mod command;
+mod crossing;
 mod error;
 mod ids;
 mod image;

@@ -8,7 +8,7 @@ use crate::operations::Context;
 use crate::store::arena::Slab;
 use crate::store::attributes::{AttributeTable, Attributes};
 use crate::store::blocks::BlockTable;
-use crate::store::history::{History, InodeRecords};
+use crate::store::history::{Crossing, History, InodeRecords};
 use crate::store::inode::{Directory, Inode, Lease, ROOT};
 use crate::store::names::Names;
 use crate::{Applied, Command, Limits, Mode, Operation, Outcome, Result};
@@ -26,6 +26,8 @@ pub struct Namespace {
     pub(crate) leases: Arc<BTreeMap<u32, Lease>>,
     /// By the slot of the snapshottable directory's inode. None of those is under another.
     pub(crate) histories: Arc<BTreeMap<u32, History>>,
+    /// Oldest first.
+    pub(crate) crossings: Vec<Crossing>,
     /// The tops of the deleted trees that have yet to be freed.
     pub(crate) cut_off: Arc<BTreeSet<u32>>,
     /// The records of directories whose last snapshot has gone. They still hold attributes and blocks.
@@ -53,6 +55,7 @@ impl Namespace {
             snapshots_taken: 0,
             leases: Arc::default(),
             histories: Arc::default(),
+            crossings: Vec::new(),
             cut_off: Arc::default(),
             abandoned: Vec::new(),
             inodes: Slab::default(),

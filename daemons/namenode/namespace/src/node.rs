@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::store::attributes::Attributes;
 use crate::store::children::Children;
-use crate::store::history::{EntryKey, Frozen, FrozenContent, History};
+use crate::store::history::{EntryKey, Frozen, FrozenContent, History, Way};
 use crate::store::names;
 use crate::{Block, FileBlock, FileBlocks, FileStatus, InodeId, Namespace, Usage};
 
@@ -26,12 +26,8 @@ pub(crate) struct Past<'a> {
 impl Past<'_> {
     /// Whether the live inode stands for whatever this snapshot has no record of.
     pub fn reads_live(self, namespace: &Namespace, id: InodeId) -> bool {
-        namespace.is_inside(id, self.top)
-            || self.history.leaving.iter().any(|tree| {
-                self.snapshot <= tree.until
-                    && namespace.id_of(id.slot()) == id
-                    && namespace.is_within(id.slot(), tree.root)
-            })
+        let went = |way| namespace.is_crossing(way, id, self.top, self.snapshot);
+        if namespace.is_inside(id, self.top) { !went(Way::In) } else { went(Way::Out) }
     }
 }
 
@@ -133,6 +129,8 @@ impl<'a> Node<'a> {
         let live = self.live_children().map(|children| children.after(self.order(after)));
         let mut live = live.into_iter().flatten().peekable();
         let mut changed = self.changed_names(after).peekable();
+        // Neighbours often have ids in a row, and one search for a record then serves them all.
+        let mut unrecorded = InodeId(0)..InodeId(0);
         std::iter::from_fn(move || {
             loop {
                 let order = match (changed.peek(), live.peek()) {
@@ -143,11 +141,20 @@ impl<'a> Node<'a> {
                 };
                 let now = live.next_if(|_| order.is_ge()).map(|slot| namespace.id_of(slot));
                 let then = changed.next_if(|_| order.is_le()).and_then(|(_, then)| then);
-                if let Some(id) = then.unwrap_or(now) {
-                    return Some(self.peer(id));
+                let Some(id) = then.unwrap_or(now) else { continue };
+                if !unrecorded.contains(&id) {
+                    unrecorded = id..self.next_recorded(id);
                 }
+                let live = Self { id, frozen: None, ..self };
+                return Some(if unrecorded.is_empty() { self.peer(id) } else { live });
             }
         })
+    }
+
+    /// The first id from this one on that has a record in any snapshot.
+    fn next_recorded(self, id: InodeId) -> InodeId {
+        let next = self.epoch.and_then(|past| past.history.inodes.iter_from(&id).next());
+        next.map_or(InodeId(u64::MAX), |version| version.key)
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {

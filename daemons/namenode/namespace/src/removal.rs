@@ -18,27 +18,32 @@ use crate::store::inode::{Inode, ROOT};
 pub(crate) const STEP: u64 = if cfg!(test) { 2 } else { 10_000 };
 
 impl Namespace {
-    /// Whether a deleted tree or snapshot still waits for an
+    /// Whether a moved or deleted tree, or a deleted snapshot, still waits for an
     /// [`Operation::Sweep`](crate::Operation::Sweep).
     pub fn needs_sweeping(&self) -> bool {
-        !self.cut_off.is_empty() || self.needs_tidying()
+        !self.crossings.is_empty() || !self.cut_off.is_empty() || self.needs_tidying()
+    }
+
+    /// Whether a tree is too large for one command to deal with.
+    pub(crate) fn is_large(&self, top: u32) -> bool {
+        self.usage_of(top).names() > STEP
     }
 
     /// Removes a tree in which no directory has snapshots.
     pub(crate) fn remove_inode(&mut self, top: u32, time: u64) {
-        let count = self.usage_of(top).names();
-        self.inode_count -= count;
-        if count <= STEP {
-            self.record_departure(top);
-            self.unlink(top, time);
+        self.finish_crossings(None, Some(top));
+        self.inode_count -= self.usage_of(top).names();
+        self.record_departure(top);
+        self.unlink(top, time);
+        if !self.is_large(top) {
             self.free_tree(top);
             return;
         }
         let tables = self.leases.keys().chain(self.histories.keys()).copied();
-        let listed: Vec<_> = tables.filter(|&slot| self.is_within(slot, top)).collect();
-        self.record_departure_later(top, &listed);
-        self.unlink(top, time);
-        listed.into_iter().for_each(|slot| self.empty_inode(slot));
+        for slot in tables.filter(|&slot| self.is_within(slot, top)).collect::<Vec<_>>() {
+            self.catch_up(slot);
+            self.empty_inode(slot);
+        }
         // Its parent may go first, and every lineage must end at the root.
         self.inodes[top].parent = ROOT;
         Arc::make_mut(&mut self.cut_off).insert(top);
@@ -46,7 +51,9 @@ impl Namespace {
 
     pub(crate) fn sweep(&mut self) {
         // Snapshots may still be reading a tree that has been cut off, so they come first.
-        if self.needs_tidying() {
+        if !self.crossings.is_empty() {
+            self.advance_crossing(0);
+        } else if self.needs_tidying() {
             self.tidy();
         } else if let Some(&top) = self.cut_off.first()
             && self.free_tree(top)

@@ -1,23 +1,31 @@
-//! The work on snapshots' records that grows with the tree, done a step at a time so that no one
-//! command holds up the others: recording a large tree that was deleted, and pruning what only
-//! deleted snapshots read.
+//! Dropping the records that only deleted snapshots read. That work grows with the tree, so it is
+//! done a step at a time, and no one command holds up the others.
 
 use crate::removal::STEP;
-use crate::store::history::{EntryKey, History, Leaving, Pruning};
-use crate::store::names;
+use crate::store::history::{EntryKey, History, Pruning};
 use crate::undo::Cover;
 use crate::{InodeId, Namespace, Usage};
 
 impl Namespace {
     pub(crate) fn needs_tidying(&self) -> bool {
-        !self.abandoned.is_empty() || self.histories.values().any(|history| !history.is_tidy())
+        !self.abandoned.is_empty() || self.unpruned().is_some()
     }
 
-    /// Does a step of whatever is left.
+    /// Does a step of whatever is left. No crossing is under way.
     pub(crate) fn tidy(&mut self) {
-        match self.histories.iter().find(|(_, history)| !history.is_tidy()) {
-            Some((&top, _)) => self.tidy_history(top),
+        match self.unpruned() {
+            Some(top) => self.prune(top),
             None => self.thaw_abandoned(),
+        }
+    }
+
+    fn unpruned(&self) -> Option<u32> {
+        self.histories.iter().find(|(_, history)| history.pruning.is_some()).map(|(&top, _)| top)
+    }
+
+    pub(crate) fn start_pruning(&mut self, top: u32) {
+        if let Some(history) = self.history_mut(top) {
+            history.pruning = Some(Pruning::START);
         }
     }
 
@@ -26,12 +34,16 @@ impl Namespace {
         let Some(history) = self.history_mut(top) else { return };
         history.snapshots.remove(index);
         if !history.snapshots.is_empty() {
-            history.pruning = Some(Pruning::START);
-            return self.tidy_history(top);
+            self.start_pruning(top);
+            if self.crossings.iter().all(|crossing| crossing.top != top) {
+                self.prune(top);
+            }
+            return;
         }
         // The directory may be deleted next, so what is left to do must not depend on it.
         let History { inodes, retained, .. } = std::mem::take(history);
         self.charge(top, Usage::NONE - retained);
+        self.crossings.retain(|crossing| crossing.top != top);
         self.abandoned.push(inodes);
         self.thaw_abandoned();
     }
@@ -45,50 +57,9 @@ impl Namespace {
         self.abandoned.push(records);
     }
 
-    fn tidy_history(&mut self, top: u32) {
-        match self.history_mut(top).and_then(|history| history.leaving.pop()) {
-            Some(leaving) => self.record_leaving(top, leaving),
-            None => self.prune(top),
-        }
-    }
-
     /// Whether the inode is now at or below `top`.
     pub(crate) fn is_inside(&self, id: InodeId, top: u32) -> bool {
         self.slot_of(id).is_some_and(|slot| self.is_within(slot, top))
-    }
-
-    fn record_leaving(&mut self, top: u32, Leaving { root, until, recorded }: Leaving) {
-        let (mut last, mut retained) = (Some(recorded), Usage::NONE);
-        for _ in 0..STEP {
-            last = last.and_then(|slot| self.next_in_tree(root, slot));
-            let Some(slot) = last else { break };
-            retained = retained + self.depart(Cover { top, until }, slot);
-            let (key, id) = (self.entry_of(slot), self.id_of(slot));
-            if let Some(history) = self.history_mut(top)
-                && !history.came_after(key.directory, until)
-                && history.entries.get(&key, until).is_none()
-            {
-                history.entries.insert(key, until, Some(id));
-            }
-        }
-        self.retain(top, retained);
-        if let Some(history) = self.history_mut(top) {
-            history.leaving.extend(last.map(|recorded| Leaving { root, until, recorded }));
-            // What came after the snapshot has left records that are needless now.
-            history.pruning = Some(Pruning::START);
-        }
-    }
-
-    /// The inode after `slot` in the tree at `root`, with parents before their children.
-    fn next_in_tree(&self, root: u32, slot: u32) -> Option<u32> {
-        let first_child = self.directory(slot).and_then(|it| it.children.iter().next());
-        first_child.or_else(|| {
-            self.lineage(slot).take_while(|&slot| slot != root).find_map(|slot| {
-                let siblings = &self.directory(self.inodes[slot].parent)?.children;
-                let name = self.name_of(slot);
-                siblings.after(|other| names::compare(self.name_of(other), name)).next()
-            })
-        })
     }
 
     fn prune(&mut self, top: u32) {

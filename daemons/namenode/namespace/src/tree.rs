@@ -216,6 +216,7 @@ impl Namespace {
         is_directory: bool,
         time: u64,
     ) -> u32 {
+        self.finish_crossings(Some(parent), None);
         let slot = self.allocate_inode(name, attributes, is_directory, time);
         self.link(parent, slot, time);
         self.record_arrival(slot);
@@ -224,6 +225,7 @@ impl Namespace {
 
     /// Moves a tree to a name that is free, and not within it.
     pub(crate) fn move_inode(&mut self, slot: u32, parent: u32, name: &str, time: u64) {
+        self.finish_crossings(Some(parent), Some(slot));
         let crosses = self.covering(slot) != self.covering(parent);
         if crosses {
             self.record_departure(slot);

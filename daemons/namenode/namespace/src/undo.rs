@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::store::history::{EntryKey, Frozen, FrozenContent, History, Leaving};
+use crate::store::history::{EntryKey, Frozen, FrozenContent, History, Way};
 use crate::{InodeId, Namespace, Usage};
 
 /// Where a change is recorded: in the history of the directory `top`, for the snapshots up to `until`.
@@ -29,11 +29,15 @@ impl Namespace {
 
     /// Whether the inode was in the tree when the latest snapshot above it was taken.
     pub(crate) fn is_in_snapshot(&self, slot: u32) -> bool {
-        self.cover(slot).is_some_and(|cover| !self.is_newcomer(cover, slot))
+        self.cover(slot).is_some_and(|cover| match self.record(cover, slot) {
+            Some(record) => record.is_some(),
+            None => !self.is_crossing(Way::In, self.id_of(slot), cover.top, cover.until),
+        })
     }
 
     /// Records the inode as it is, unless the latest snapshot has a record of it already.
     pub(crate) fn preserve(&mut self, slot: u32) {
+        self.catch_up(slot);
         if let Some(cover) = self.cover(slot) {
             self.preserve_under(cover, slot);
         }
@@ -49,13 +53,11 @@ impl Namespace {
     /// Notes that a tree has come from nowhere, or from outside the directory that now covers it.
     pub(crate) fn record_arrival(&mut self, root: u32) {
         let Some(cover) = self.cover(root) else { return };
+        if self.is_large(root) {
+            return self.begin_crossing(Way::In, cover, root);
+        }
         for slot in self.subtree(root) {
-            let id = self.id_of(slot);
-            if let Some(history) = self.history_mut(cover.top)
-                && history.inodes.get(&id, cover.until).is_none()
-            {
-                history.inodes.insert(id, cover.until, None);
-            }
+            self.arrive(cover, slot);
             if slot != root {
                 self.record_entry_under(cover, slot, true);
             }
@@ -65,6 +67,9 @@ impl Namespace {
     /// Records all of a tree, because what happens to it next will not be recorded.
     pub(crate) fn record_departure(&mut self, root: u32) {
         let Some(cover) = self.cover(root) else { return };
+        if self.is_large(root) {
+            return self.begin_crossing(Way::Out, cover, root);
+        }
         let mut retained = Usage::NONE;
         // Children go first, while it is still known whether their parent is in any snapshot.
         for slot in self.subtree(root).into_iter().rev() {
@@ -83,14 +88,13 @@ impl Namespace {
         self.retain(cover.top, retained);
     }
 
-    /// The same for a large tree that is about to be cut off: sweeps record it later, but for its
-    /// root and the `urgent` inodes, which are about to change.
-    pub(crate) fn record_departure_later(&mut self, root: u32, urgent: &[u32]) {
-        let Some(cover) = self.cover(root) else { return };
-        let retained = urgent.iter().chain([&root]).map(|&slot| self.depart(cover, slot)).sum();
-        self.retain(cover.top, retained);
-        if let Some(history) = self.history_mut(cover.top) {
-            history.leaving.push(Leaving { root, until: cover.until, recorded: root });
+    /// Marks an inode as absent from the snapshots that have no record of it.
+    pub(crate) fn arrive(&mut self, Cover { top, until }: Cover, slot: u32) {
+        let id = self.id_of(slot);
+        if let Some(history) = self.history_mut(top)
+            && history.inodes.get(&id, until).is_none()
+        {
+            history.inodes.insert(id, until, None);
         }
     }
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
-use howdah_namespace::{InodeId, Operation};
+use howdah_namespace::{InodeId, Namespace, Operation};
 use tokio::time::{sleep, timeout};
 
 use crate::node::{NameNode, Role};
@@ -93,7 +93,10 @@ async fn restart_stalled(node: &NameNode, now: Instant) {
 pub(super) async fn sweep(node: &NameNode) -> Infallible {
     loop {
         let is_due = node.state.read().namespace.needs_sweeping();
-        if !(is_due && may_act(node).await && node.operate(Operation::Sweep).await.is_ok()) {
+        if !(is_due
+            && may_act(node).await
+            && node.sweep_if(Namespace::needs_sweeping).await == Ok(true))
+        {
             sleep(node.settings.tick).await;
         }
     }

@@ -21,6 +21,10 @@ impl Namespace {
         from: &str,
         to: &str,
     ) -> Result<Vec<Difference>> {
+        // A directory that has come back may have names that no record shows yet.
+        if let Some(recorded) = self.with_arrivals_recorded() {
+            return recorded.snapshot_diff(caller, path, from, to);
+        }
         // A path that is barred, or is a file, fails as it would on the way into a snapshot.
         self.resolve(caller, &format!("{path}/{DOT_SNAPSHOT}"), Intent::Read)?;
         let resolved = self.resolve(caller, path, Intent::Read)?;

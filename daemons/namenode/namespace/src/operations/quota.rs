@@ -37,6 +37,8 @@ impl Namespace {
         let Some(top) = resolved.and_then(|resolved| resolved.target()) else { return 0 };
         match top.epoch {
             Some(_) if top.is_flat() => top.child_count().into(),
+            // The directory's usage may leave out a tree that has just left it.
+            Some(past) if self.crossings.iter().any(|it| it.top == past.top) => u64::MAX,
             Some(past) => self.usage_of(past.top).names(),
             None if caller.superuser || top.is_flat() => 0,
             None => self.usage_of(top.slot()).names(),

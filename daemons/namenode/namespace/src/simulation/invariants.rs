@@ -29,11 +29,12 @@ pub fn check(namespace: &Namespace) {
     }
     for history in namespace.histories.values() {
         let has_records = history.inodes.iter().count() + history.entries.iter().count() > 0;
-        assert!(!history.snapshots.is_empty() || history.is_tidy() && !has_records);
+        assert!(!history.snapshots.is_empty() || history.pruning.is_none() && !has_records);
         let frozen = history.inodes.iter().filter_map(|version| version.value.as_ref());
         let retained = frozen.filter(|it| it.departed).map(|it| it.usage(&namespace.attributes));
         assert_eq!(history.retained, retained.sum());
     }
+    assert!(namespace.crossings.iter().all(|it| namespace.covering(it.top) == Some(it.top)));
     let records = namespace.histories.values().map(|it| &it.inodes).chain(&namespace.abandoned);
     for frozen in records.flat_map(|it| it.iter()).filter_map(|version| version.value.as_ref()) {
         *users.entry(frozen.attributes).or_insert(0) += 1;

@@ -204,6 +204,27 @@ fn a_diff_names_what_a_comparison_of_the_trees_finds() {
 }
 
 #[test]
+fn a_command_finishes_a_crossing_only_if_sweeps_were_asked_for() {
+    let mut compared = 0;
+    for seed in 0..SEEDS {
+        let mut before = Namespace::new();
+        run(seed, |after, command, applied| {
+            let is_spared = !before.should_sweep_before(&command.operation);
+            let is_work =
+                matches!(command.operation, Operation::Sweep | Operation::DeleteSnapshot { .. });
+            if is_spared && !is_work {
+                let kept = before.crossings.iter().zip(&after.crossings);
+                let kept = kept.filter(|(a, b)| (a.root, a.recorded) == (b.root, b.recorded));
+                assert_eq!(kept.count(), before.crossings.len(), "seed {seed}: {command:?}");
+                compared += usize::from(applied.result.is_ok()) * before.crossings.len();
+            }
+            before = after.clone();
+        });
+    }
+    assert!(compared > 200, "the workload moved too little: {compared}");
+}
+
+#[test]
 fn deleting_everything_leaves_nothing() {
     for seed in 0..SEEDS {
         let mut namespace = run(seed, |_, _, _| {});

@@ -29,8 +29,7 @@ pub(crate) struct History {
     pub entries: Versions<EntryKey, Option<InodeId>>,
     /// What has left the tree and is still in a snapshot. It counts in the directory's usage.
     pub retained: Usage,
-    pub leaving: Vec<Leaving>,
-    /// Where pruning goes on, once nothing is leaving.
+    /// Where pruning goes on, once no [`Crossing`] is left.
     pub pruning: Option<Pruning>,
 }
 
@@ -78,10 +77,6 @@ impl History {
             }
             (key.directory == after.directory).then_some((key, then))
         })
-    }
-
-    pub fn is_tidy(&self) -> bool {
-        self.leaving.is_empty() && self.pruning.is_none()
     }
 }
 
@@ -146,14 +141,24 @@ pub(crate) enum FrozenContent {
     Directory(u32),
 }
 
-/// A large tree that was deleted. It stays whole, for snapshots to read, until all of it has records.
+/// A large tree that has left the directory `top`, or come into it. It keeps its shape until all of
+/// it has records.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Leaving {
-    pub root: u32,
-    /// The last snapshot before it went.
+pub(crate) struct Crossing {
+    pub way: Way,
+    pub top: u32,
+    /// The last snapshot before it crossed.
     pub until: u32,
+    pub root: u32,
     /// The last inode that has been recorded, with parents coming before their children.
     pub recorded: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Way {
+    /// It was deleted, or moved away.
+    Out,
+    In,
 }
 
 /// The next key to look at. The inodes' turn comes first.

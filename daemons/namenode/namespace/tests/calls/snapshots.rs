@@ -168,6 +168,46 @@ fn a_large_tree_goes_in_steps_from_under_a_snapshot_and_then_with_it() {
 }
 
 #[test]
+fn a_large_tree_moves_out_and_back_in_steps() {
+    let mut fs = with_snapshot();
+    let names: Vec<_> = (0..MANY).map(|number| format!("{number:05}")).collect();
+    names.iter().for_each(|name| drop(fs.ok(mkdirs(&format!("/d/big/{name}"), 0o755))));
+    fs.put("/d/big/11999/f", &[7]);
+    fs.ok(snapshot("t"));
+    let sweep = |fs: &mut Session| {
+        assert!(fs.namespace.needs_sweeping());
+        while fs.namespace.needs_sweeping() {
+            assert_eq!(paged_names(fs, "/d/.snapshot/t/big"), names);
+            assert_eq!(fs.status("/d/.snapshot/t/big/11999/f").unwrap().replication, 2);
+            assert_eq!(fs.names("/d/.snapshot/t/big/11999"), ["f"]);
+            assert_eq!(fs.names("/d/.snapshot/u"), ["f"]);
+            fs.ok(Operation::Sweep);
+        }
+    };
+    let moved =
+        |from: &str, to: &str| Operation::Rename { source: from.into(), destination: to.into() };
+
+    fs.ok(moved("/d/big", "/away"));
+    fs.ok(snapshot("u"));
+    fs.ok(Operation::SetReplication { path: "/away/11999/f".into(), replication: 1 });
+    assert!(fs.namespace.should_sweep_before(&mkdirs("/away/11999/new", 0o755)));
+    assert!(!fs.namespace.should_sweep_before(&mkdirs("/elsewhere", 0o755)));
+    sweep(&mut fs);
+    let kept = fs.namespace.content_summary(&fs.caller, "/d").unwrap().in_snapshots;
+    assert_eq!((kept.names(), kept.length), (MANY as u64 + 2, 7));
+
+    fs.ok(mkdirs("/away/11999/new", 0o755));
+    fs.ok(moved("/away", "/d/big"));
+    fs.ok(snapshot("v"));
+    assert_eq!(fs.names("/d/.snapshot/v/big/11999"), ["f", "new"]);
+    let diff = fs.namespace.snapshot_diff(&fs.caller, "/d", "t", "v").unwrap();
+    assert!(diff.contains(&Difference::Created("big/11999/new".into())), "{diff:?}");
+    sweep(&mut fs);
+    assert_eq!(fs.names("/d/.snapshot/v/big/11999"), ["f", "new"]);
+    assert_eq!(fs.names("/d/.snapshot/t/big/11999"), ["f"]);
+}
+
+#[test]
 fn a_directory_can_go_before_its_deleted_snapshots_have_been_swept() {
     let mut fs = with_snapshot();
     (0..MANY).for_each(|number| drop(fs.ok(mkdirs(&format!("/d/big/{number}"), 0o755))));
