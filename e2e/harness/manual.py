@@ -75,6 +75,17 @@ def anchors(page: Path) -> set[str]:
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def broken_links(pages: Sequence[Path]) -> list[str]:
+    broken = []
+    for page in pages:
+        for link in links(page):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
+                broken.append(f"{page}: {link}")
+    return broken
+
+
 def lay_out_checkout(directory: Path) -> Path:
     """Makes a stand-in for the repository's root, in which commands may leave files."""
     directory.mkdir(parents=True)

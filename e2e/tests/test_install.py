@@ -88,6 +88,16 @@ def test_the_unpacked_archive_runs_the_quick_start_from_another_directory(releas
     assert "howdah" in stranger("bash", "-c", 'source "$0" && complete -p howdah', tree / "completions/howdah.bash").out
 
 
+def test_the_archive_has_its_crates_notices_and_no_dead_link(release, tmp_path):
+    (archive,) = release.glob("*.tar.gz")
+    run("tar", "--extract", "--strip-components=1", "--file", archive, cwd=tmp_path)
+    notices = (tmp_path / "THIRD-PARTY-NOTICES").read_text(errors="replace")
+
+    assert manual.broken_links(list(tmp_path.glob("**/*.md"))) == []
+    for words in ("\n# tokio ", "Tokio Contributors", "\n# zstd-sys ", "Meta Platforms"):
+        assert words in notices
+
+
 def test_the_packaged_chart_installs_and_runs_the_quick_start(release, howdah, tmp_path):
     (chart,) = release.glob("*.tgz")
     script = """

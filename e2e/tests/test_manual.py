@@ -45,15 +45,7 @@ def test_every_block_is_run_or_says_why_not():
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    broken = []
-    for page in manual.PAGES:
-        for link in manual.links(page):
-            file, _, anchor = link.partition("#")
-            target = page.parent / file if file else page
-            if "://" not in link and not (target.exists() and (not anchor or anchor in manual.anchors(target))):
-                broken.append(f"{page.relative_to(ROOT)}: {link}")
-
-    assert broken == []
+    assert manual.broken_links(manual.PAGES) == []
 
 
 def test_the_readme_lists_every_page():
