@@ -299,7 +299,7 @@ spec:
                 - message: set exactly one of builtin, native, streaming and jar
                   rule: '(has(self.builtin) ? 1 : 0) + (has(self.native) ? 1 : 0) + (has(self.streaming) ? 1 : 0) + (has(self.jar) ? 1 : 0) == 1'
               queue:
-                description: The scheduler's queue. Defaults to `default`.
+                description: The scheduler's queue. Defaults to `default`, or to the first queue if none has that name.
                 maxLength: 63
                 minLength: 1
                 type: string

@@ -1,12 +1,15 @@
 //! The frame of a long-running command: its log, its runtime, and the signals that stop it.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Stderr};
 
 use anyhow::Context;
 use howdah_config::Configuration;
 use howdah_config::keys::log;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::fmt::SubscriberBuilder;
+use tracing_subscriber::fmt::format::{DefaultFields, Format};
 
 /// The allocator returns freed memory to the system only while it is being called, so a daemon that
 /// falls idle after a burst would keep all of it.
@@ -17,10 +20,14 @@ async fn give_memory_back() {
     }
 }
 
+/// A closed standard error must not end the process, so the log keeps its own failures to itself.
+fn stderr_log() -> SubscriberBuilder<DefaultFields, Format, LevelFilter, fn() -> Stderr> {
+    tracing_subscriber::fmt().log_internal_errors(false).with_writer(std::io::stderr)
+}
+
 /// For a short command: shows, as plain lines, what its file system's client is waiting for.
 pub fn show_waits() {
-    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).log_internal_errors(false);
-    let log = log.without_time().with_level(false).with_target(false).with_ansi(false);
+    let log = stderr_log().without_time().with_level(false).with_target(false).with_ansi(false);
     log.with_env_filter("howdah_hdfs_client=warn").init();
 }
 
@@ -76,8 +83,7 @@ impl Frame {
     fn start_log(&self) {
         let level = self.log_level.as_deref().or(log::LEVEL.default).unwrap_or_default();
         let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(level));
-        let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-        let log = log.log_internal_errors(false);
+        let log = stderr_log().with_env_filter(filter);
         if self.log_json {
             log.json().flatten_event(true).init()
         } else {

@@ -2,6 +2,7 @@
 //!
 //! Clocks are never compared. A candidate takes the Lease once it has seen it stand still for
 //! [`TERM`], and a leader pauses once it has failed to renew it for less than that.
+//! `kube-lease-manager` goes by the holder's clock instead, so skew could give it two leaders.
 
 use std::pin::pin;
 use std::time::Duration;

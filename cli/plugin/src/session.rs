@@ -1,13 +1,13 @@
 //! A cluster's client configuration, with addresses that work from this machine.
 
-use std::fs::{DirBuilder, File};
-use std::io::Write;
+use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use howdah_config::keys::{client, hdfs, yarn};
-use howdah_config::{Address, Configuration, Value};
+use howdah_config::{Address, Configuration, Value, client_variables, exports};
 use howdah_hdfs_client::Identity;
+use howdah_identity::write_private;
 use howdah_platform::process::{Signal, shell_status, signal};
 use howdah_platform::tell;
 use kube::ResourceExt;
@@ -74,15 +74,10 @@ impl Session {
         for (name, text) in self.conf.site_files() {
             std::fs::write(dir.join(name), text)?;
         }
-        // A temporary file is private from its creation.
-        let mut token = tempfile::NamedTempFile::new_in(dir)?;
-        token.write_all(&self.identity.credentials().to_bytes())?;
-        let _: File = token.persist(dir.join(TOKEN_FILE))?;
-        Ok([
-            ("HADOOP_CONF_DIR", dir.display().to_string()),
-            ("HADOOP_TOKEN_FILE_LOCATION", dir.join(TOKEN_FILE).display().to_string()),
-            ("HADOOP_USER_NAME", self.identity.user().to_owned()),
-        ])
+        let token_file = dir.join(TOKEN_FILE);
+        write_private(&token_file, self.identity.credentials().to_bytes())
+            .map_err(std::io::Error::other)?;
+        Ok(client_variables(dir, &token_file, self.identity.user()))
     }
 
     /// Runs `howdah NAME ARGS` on the cluster.
@@ -134,9 +129,7 @@ pub async fn connect(
     let mut session = Session::forwarding(cluster, Tunnel::forward_with_data_nodes).await?;
     session.conf.set(TOKEN_FILES, &token_file);
     let variables = session.write(&dir).map_err(Error::file(&dir))?;
-    let export =
-        |(name, value): (_, String)| format!("export {name}='{}'\n", value.replace('\'', r"'\''"));
-    print(&variables.map(export).concat());
+    print(&exports(&variables));
     tell!(
         "Connected to {name} as {} until Ctrl-C. For a Java program, put {} on its class path.",
         cluster.user,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use howdah_hadoop_wire::shuffle::{self, IndexRecord, MapHeader, PROTOCOL_HEADERS, Request};
 use howdah_platform::confinement::open_beneath;
-use howdah_platform::net::send_file;
+use howdah_platform::net::{accept, send_file};
 use howdah_yarn::ApplicationId;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -28,14 +28,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 pub async fn serve(listener: TcpListener, node: Arc<Node>) {
     let mut connections = JoinSet::new();
     loop {
-        match listener.accept().await {
-            Ok((socket, _)) => drop(connections.spawn(converse(socket, node.clone()))),
-            Err(error) => {
-                // Most likely out of descriptors, which only time cures.
-                tracing::warn!(%error, "cannot accept a shuffle connection");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-        }
+        let warn = |error| tracing::warn!(%error, "cannot accept a shuffle connection");
+        connections.spawn(converse(accept(&listener, warn).await.0, node.clone()));
         while connections.try_join_next().is_some() {}
     }
 }

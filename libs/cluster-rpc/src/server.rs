@@ -2,9 +2,9 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::time::Duration;
 
 use futures::{Stream, StreamExt, stream};
+use howdah_platform::net::accept;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -14,9 +14,6 @@ use tonic::codegen::http::{Request, Response};
 use tonic::server::NamedService;
 
 use crate::transport::{HANDSHAKE_TIMEOUT, PING_INTERVAL, PING_TIMEOUT, TransportError};
-
-/// Accepting fails while the process has no file descriptor left, and would fail again at once.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A TLS server that has no service yet.
 pub struct Server(pub(crate) TlsAcceptor);
@@ -88,12 +85,8 @@ pub fn connections<T: Send + 'static, F: Future<Output = io::Result<T>> + Send +
     handshake: impl Fn(TcpStream) -> F + Send + 'static,
 ) -> impl Stream<Item = T> + Send + Unpin + 'static {
     let sockets = stream::unfold(listener, |listener| async move {
-        loop {
-            match listener.accept().await {
-                Ok((socket, _)) => return Some((socket, listener)),
-                Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
-            }
-        }
+        let warn = |error| tracing::warn!(%error, "cannot accept a connection");
+        Some((accept(&listener, warn).await.0, listener))
     });
     let handshakes = sockets.map(move |socket: TcpStream| {
         let _ = socket.set_nodelay(true);

@@ -3,6 +3,7 @@
 //! A [`Configuration`] holds properties as text. Code reads them only through the typed constants
 //! in [`keys`], so [`review`] can tell a user which of their properties have no effect.
 
+mod client_environment;
 mod configuration;
 mod deprecated;
 mod doubts;
@@ -16,6 +17,7 @@ mod site_files;
 mod value;
 mod xml;
 
+pub use client_environment::{client_variables, exports};
 pub use configuration::Configuration;
 pub use deprecated::current_name;
 pub use error::ConfigError;

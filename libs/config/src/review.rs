@@ -146,6 +146,7 @@ fn advice(name: &str) -> Option<String> {
     let is_wiring = keys::node::ALL.iter().any(|key| key.name == name)
         || name == keys::yarn::NM_RUN.name
         || (name.starts_with("howdah.")
+            && name != keys::yarn::NM_CLASS_ARCHIVE_DIR.name
             && ["address", "dir", "file"].iter().any(|end| name.ends_with(end)));
     is_wiring.then(|| "the operator sets it for each pod".into())
 }
@@ -173,6 +174,7 @@ mod tests {
     #[test]
     fn honoured_keys_and_a_programs_own_pass() {
         assert_eq!(review([("dfs.block.size", " 64m "), ("my.threshold", "3")]), []);
+        assert_eq!(review([("howdah.nodemanager.class-archive.dir", "/archives")]), []);
     }
 
     #[test]

@@ -1,4 +1,6 @@
 //! Hadoop's file-name patterns.
+//!
+//! They are not `globset`'s, whose `?` and `[..]` match one byte and not one character.
 
 use crate::{Error, FileStatus, FileSystem, Path, Result};
 

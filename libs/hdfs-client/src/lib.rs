@@ -14,6 +14,7 @@ mod identity;
 mod local;
 mod path;
 mod status;
+pub mod trash;
 mod xattr;
 
 pub use acl::{Access, AclChange, AclEntry, AclKind, AclStatus};

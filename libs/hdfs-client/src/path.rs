@@ -125,7 +125,7 @@ impl Path {
         if self.path.is_empty() && self.authority.is_none() {
             self.with_path(relative)
         } else {
-            self.with_path(&format!("{}/{relative}", self.path))
+            self.with_path(&[&self.path, "/", relative].concat())
         }
     }
 
@@ -159,6 +159,10 @@ fn is_scheme(text: &str) -> bool {
 }
 
 fn normalize(path: &str) -> String {
+    let is_name = |component| !matches!(component, "" | "." | "..");
+    if path.strip_prefix('/').unwrap_or(path).split('/').all(is_name) {
+        return path.to_owned();
+    }
     let mut components = Vec::new();
     for component in path.split('/') {
         match component {

@@ -50,17 +50,6 @@ pub(crate) fn percent(part: u64, whole: u64, decimals: u32) -> String {
     quotient(u128::from(part) * 100, whole.max(1).into(), decimals) + "%"
 }
 
-/// Reads `10`, `2k` or `1G`.
-pub(crate) fn parse_size(text: &str) -> Option<i64> {
-    let text = text.trim().to_ascii_uppercase();
-    match PREFIXES.iter().position(|prefix| text.ends_with(*prefix)) {
-        Some(index) => {
-            text[..text.len() - 1].parse::<i64>().ok()?.checked_mul(1024 << (10 * index))
-        }
-        None => text.parse().ok(),
-    }
-}
-
 /// A time in milliseconds since the epoch, by a `strftime` pattern.
 pub(crate) fn date(millis: u64, zone: &TimeZone, pattern: &str) -> String {
     let time = i64::try_from(millis).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok());
@@ -70,11 +59,6 @@ pub(crate) fn date(millis: u64, zone: &TimeZone, pattern: &str) -> String {
 /// `Sat Jan 02 15:04:05 UTC 2027`, in the local zone.
 pub(crate) fn long_date(millis: u64) -> String {
     date(millis, &TimeZone::system(), "%a %b %d %H:%M:%S %Z %Y")
-}
-
-/// Milliseconds since the epoch.
-pub(crate) fn now() -> u64 {
-    Timestamp::now().as_millisecond().unsigned_abs()
 }
 
 /// The width of each column's widest cell.
@@ -118,13 +102,6 @@ mod tests {
         assert_eq!(bytes(0), "0 (0 B)");
         assert_eq!(bytes(1536), "1536 (1.50 KB)");
         assert_eq!(percent(1, 8, 0), "13%");
-    }
-
-    #[test]
-    fn sizes_are_read_with_binary_suffixes() {
-        assert_eq!(parse_size("2k"), Some(2048));
-        assert_eq!(parse_size("-1"), Some(-1));
-        assert_eq!([parse_size("8e"), parse_size("1x"), parse_size("k")], [None; 3]);
     }
 
     #[test]

@@ -63,6 +63,8 @@ impl Tool {
         if self == Self::Dfs {
             // Without a handler the command still works, and Ctrl-C still ends it.
             let _ = howdah_platform::interrupt::on_interrupt(partial::remove_all_and_exit);
+            howdah_platform::process::widen_pipe(std::io::stdin());
+            howdah_platform::process::widen_pipe(std::io::stdout());
         }
         self.run(conf, args, Console::standard())
     }

@@ -120,6 +120,15 @@ pub(crate) fn number<T: std::str::FromStr>(text: &str) -> Outcome<T> {
     text.parse().map_err(|_| Failure::usage(format!("For input string: \"{text}\"")))
 }
 
+/// Some of Hadoop's commands `end` these messages with a full stop.
+pub(crate) fn require_one_path(operands: &[&str], end: &str) -> Outcome {
+    match operands.len() {
+        0 => Err(Failure::usage(format!("<path> is missing{end}"))),
+        1 => Ok(()),
+        _ => Err(Failure::usage(format!("Too many arguments{end}"))),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

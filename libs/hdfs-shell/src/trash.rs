@@ -3,14 +3,10 @@
 use std::time::Duration;
 
 use howdah_config::{Configuration, keys};
+use howdah_hdfs_client::trash::{CURRENT, ROOT, checkpoint_age, checkpoint_name};
 use howdah_hdfs_client::{Error, FileSystem, Path, RenameMode, Result};
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
-
-use crate::format;
-
-pub(crate) const TRASH: &str = ".Trash";
-const CHECKPOINT_NAME: &str = "%y%m%d%H%M%S";
+use howdah_platform::clock::now_millis;
+use jiff::Zoned;
 
 pub(crate) struct Trash<'a> {
     fs: &'a dyn FileSystem,
@@ -30,7 +26,7 @@ impl<'a> Trash<'a> {
             let minutes = conf.get(keys::client::TRASH_INTERVAL)?;
             retention = Duration::try_from_secs_f64(minutes * 60.0).unwrap_or_default();
         }
-        Ok(Self { fs, root: fs.home_directory().join(TRASH), retention })
+        Ok(Self { fs, root: fs.home_directory().join(ROOT), retention })
     }
 
     /// Moves `path` in, and returns its new name. Returns `None` if the trash is off, or if `path`
@@ -53,7 +49,7 @@ impl<'a> Trash<'a> {
             match moved {
                 Ok(()) => return Ok(Some(target)),
                 Err(Error::AlreadyExists(_)) => {
-                    target = directory.join(&format!("{}{}", path.name(), format::now()));
+                    target = directory.join(&format!("{}{}", path.name(), now_millis()));
                 }
                 Err(error) => {
                     return Err(Error::other(format!(
@@ -67,7 +63,7 @@ impl<'a> Trash<'a> {
     /// Makes the counterpart of `path`'s parent under `Current`.
     fn make_directory_for(&self, path: &Path) -> Result<Path> {
         let parent = path.parent().unwrap_or_else(Path::root);
-        let mut directory = self.root.join("Current");
+        let mut directory = self.root.join(CURRENT);
         let plain = directory.join(parent.path());
         if self.fs.mkdirs_with_permission(&plain, 0o700).is_ok() {
             return Ok(plain);
@@ -76,7 +72,7 @@ impl<'a> Trash<'a> {
         for name in parent.components() {
             directory = directory.join(name);
             if self.fs.try_status(&directory)?.is_some_and(|status| !status.is_dir) {
-                directory = directory.with_suffix(&format::now().to_string());
+                directory = directory.with_suffix(&now_millis().to_string());
             }
         }
         self.fs.mkdirs_with_permission(&directory, 0o700)?;
@@ -85,9 +81,9 @@ impl<'a> Trash<'a> {
 
     /// Gives `Current` the name of the present moment.
     pub(crate) fn checkpoint(&self) -> Result<()> {
-        let name = format::date(format::now(), &TimeZone::system(), CHECKPOINT_NAME);
+        let name = checkpoint_name(&Zoned::now());
         let (current, mut target, mut clashes) =
-            (self.root.join("Current"), self.root.join(&name), 0);
+            (self.root.join(CURRENT), self.root.join(&name), 0);
         loop {
             match self.fs.rename_atomic(&current, &target, RenameMode::NoReplace) {
                 Ok(()) | Err(Error::NotFound(_)) => return Ok(()),
@@ -106,18 +102,14 @@ impl<'a> Trash<'a> {
             Err(Error::NotFound(_)) => return Ok(()),
             entries => entries?,
         };
-        let retention = u64::try_from(self.retention.as_millis()).unwrap_or(u64::MAX);
-        let cutoff = format::now().saturating_sub(retention);
+        let now = Zoned::now();
         for entry in entries {
-            if checkpoint_time(entry.path.name()).is_some_and(|time| all || time < cutoff) {
+            if checkpoint_age(entry.path.name(), &now)
+                .is_some_and(|age| all || age > self.retention)
+            {
                 self.fs.delete(&entry.path, true)?;
             }
         }
         Ok(())
     }
-}
-
-fn checkpoint_time(name: &str) -> Option<u64> {
-    let time = DateTime::strptime(CHECKPOINT_NAME, name.split('-').next()?).ok()?;
-    time.to_zoned(TimeZone::system()).ok()?.timestamp().as_millisecond().try_into().ok()
 }

@@ -5,13 +5,12 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use howdah_hdfs_client::{FileStatus, FileSystem};
+use howdah_hdfs_client::{FileStatus, FileSystem, trash};
 
 use crate::failure::Outcome;
 use crate::operand::{Entry, Operand};
 use crate::parallel;
 use crate::shell::Shell;
-use crate::trash::TRASH;
 
 /// How many answers may wait to be told.
 pub(crate) const BATCH: usize = 500;
@@ -73,7 +72,7 @@ fn are_independent(operands: &[Operand]) -> bool {
     let mut seen = HashSet::new();
     operands.iter().all(|it| {
         depth(it) == depth(&operands[0])
-            && it.path.components().all(|name| name != TRASH)
+            && it.path.components().all(|name| name != trash::ROOT)
             && seen.insert(it.path.path())
     })
 }

@@ -10,7 +10,7 @@ use howdah_cluster_rpc::yarn::ClusterStatusRequest;
 use howdah_cluster_rpc::yarn::client_service_client::ClientServiceClient;
 use howdah_cluster_rpc::{Backoff, Tls};
 use howdah_config::keys::yarn::NM_CLASS_ARCHIVE_DIR;
-use howdah_config::{Configuration, keys::node};
+use howdah_config::{Configuration, client_variables, exports, keys::node};
 use howdah_identity::{DEFAULT_USER, KeyStore, Role, write_private};
 use howdah_platform::tell;
 use howdah_resources::render::{Hdfs, Network, Yarn, update_users};
@@ -19,7 +19,7 @@ use howdah_resources::{HdfsCluster, Manifests, YarnCluster, port};
 use crate::Error;
 use crate::loopback::Loopback;
 use crate::plan::name;
-use crate::state::{State, exports, write_conf};
+use crate::state::{State, write_conf};
 use crate::supervisor::{Supervisor, Tier};
 
 /// A file system that is still not whole by then has lost data, and its owner needs it up to look.
@@ -259,14 +259,8 @@ impl Clusters {
         for user in &hdfs.spec.users {
             write_token(&format!("users/{}", user.name), &user.name)?;
         }
-        let mut variables = vec![
-            ("HADOOP_CONF_DIR", conf_dir.display().to_string()),
-            (
-                "HADOOP_TOKEN_FILE_LOCATION",
-                write_token("client", DEFAULT_USER)?.display().to_string(),
-            ),
-            ("HADOOP_USER_NAME", DEFAULT_USER.to_owned()),
-        ];
+        let token_file = write_token("client", DEFAULT_USER)?;
+        let mut variables = client_variables(&conf_dir, &token_file, DEFAULT_USER).to_vec();
         write_private(&state.env_file(), exports(&variables))?;
         variables.extend(path_with_howdah().map(|path| ("PATH", path)));
         Ok(variables)

@@ -83,14 +83,6 @@ pub(crate) fn write_conf(dir: &Path, conf: &Configuration) -> Result<(), Error> 
         .try_for_each(|(name, text)| std::fs::write(dir.join(name), text).map_err(Error::file(dir)))
 }
 
-/// Lines that give a POSIX shell these variables, whatever their values hold.
-pub(crate) fn exports(variables: &[(&str, String)]) -> String {
-    variables
-        .iter()
-        .map(|(name, value)| format!("export {name}='{}'\n", value.replace('\'', r"'\''")))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,10 +93,5 @@ mod tests {
         let _first = State::open(Some(&dir.path().join("state"))).unwrap();
         assert!(matches!(State::open(Some(&dir.path().join("state"))), Err(Error::DirInUse(_))));
         assert!(matches!(State::open(Some(dir.path())), Err(Error::ForeignDir(_))));
-    }
-
-    #[test]
-    fn a_value_stays_text_in_the_shell() {
-        assert_eq!(exports(&[("A", "it's $(x)".into())]), "export A='it'\\''s $(x)'\n");
     }
 }

@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::time::Duration;
 
 use socket2::{Domain, Socket, Type};
 use tokio::io::Interest;
 
 const BACKLOG: i32 = 4096;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Listens on a port, or on a free one if it is 0. The error names the address and the cure.
 /// Accepted sockets have Nagle's algorithm off.
@@ -36,6 +38,21 @@ pub fn listen(host: &str, port: u16) -> io::Result<tokio::net::TcpListener> {
     let listener = listen_blocking(host, port)?;
     listener.set_nonblocking(true)?;
     tokio::net::TcpListener::from_std(listener)
+}
+
+/// The next connection. A failure is most likely for want of descriptors, which only time cures, so
+/// it is reported and tried again.
+pub async fn accept(
+    listener: &tokio::net::TcpListener,
+    report: impl Fn(io::Error),
+) -> (tokio::net::TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok(accepted) => return accepted,
+            Err(error) => report(error),
+        }
+        tokio::time::sleep(ACCEPT_PAUSE).await;
+    }
 }
 
 /// Sends `bytes` on a blocking socket, letting them wait to share a segment with what the caller

@@ -26,6 +26,20 @@ pub fn shell_status(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
+/// Lets a pipe hold 256 KiB, so that its two ends wake each other a quarter as often. More would
+/// soon use up the 64 MiB that Linux lets all of a user's pipes hold. Any other file is left as it is.
+pub fn widen_pipe(pipe: impl std::os::fd::AsFd) {
+    #[cfg(target_os = "linux")]
+    {
+        const SIZE: usize = 256 << 10;
+        if rustix::pipe::fcntl_getpipe_size(&pipe).is_ok_and(|size| size < SIZE) {
+            let _ = rustix::pipe::fcntl_setpipe_size(&pipe, SIZE);
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = pipe;
+}
+
 /// Lets this process open as many files as it may. The usual soft limit is 1,024, or 256 on macOS.
 pub fn raise_open_file_limit() {
     let limit = getrlimit(Resource::Nofile);

@@ -1,4 +1,4 @@
-//! The built-in programs, written on the public SDK alone. Their arguments and their output are
+//! The built-in programs, which know only the engine's public SDK. Their arguments and their output are
 //! those of Hadoop's examples and of Hadoop Streaming.
 //!
 //! Each has a module. They share `arguments` for their command lines, `settings` to pass what they

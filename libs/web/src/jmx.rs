@@ -9,6 +9,7 @@ use axum::routing::get;
 use howdah_platform::clock::now_millis;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use wildmatch::WildMatch;
 
 use crate::metrics::start_millis;
 
@@ -101,31 +102,14 @@ impl<'a> ObjectName<'a> {
 
     fn matches(&self, name: &ObjectName<'_>) -> bool {
         let has = |(key, pattern): &(&str, &str)| {
-            name.pairs.iter().any(|(known, value)| known == key && glob(pattern, value))
+            name.pairs
+                .iter()
+                .any(|(known, value)| known == key && WildMatch::new(pattern).matches(value))
         };
-        glob(self.domain, name.domain)
+        WildMatch::new(self.domain).matches(name.domain)
             && self.pairs.iter().all(has)
             && (self.allows_more || self.pairs.len() == name.pairs.len())
     }
-}
-
-/// Matches `*` and `?` without backtracking, so that no pattern is slow.
-fn glob(pattern: &str, text: &str) -> bool {
-    let text: Vec<char> = text.chars().collect();
-    // Whether the pattern so far can cover the first so many characters.
-    let mut covers = vec![false; text.len() + 1];
-    covers[0] = true;
-    for symbol in pattern.chars() {
-        if symbol == '*' {
-            (1..covers.len()).for_each(|end| covers[end] |= covers[end - 1]);
-        } else {
-            for (start, next) in text.iter().enumerate().rev() {
-                covers[start + 1] = covers[start] && (symbol == '?' || symbol == *next);
-            }
-            covers[0] = false;
-        }
-    }
-    covers[text.len()]
 }
 
 #[cfg(test)]

@@ -1,9 +1,12 @@
 //! The file system's facts, in the JSON shapes that WebHDFS clients read.
 
+use std::ops::Not;
+
 use howdah_hdfs_client::{
     AclStatus, BlockLocation, Change, ContentSummary, Difference, FileChecksum, FileStatus, Path,
     QuotaUsage, Snapshot, SnapshottableDirectory,
 };
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 const STICKY_BIT: u16 = 0o1000;
@@ -13,33 +16,56 @@ pub fn list<T>(items: &[T], each: impl Fn(&T) -> Value) -> Value {
     if items.is_empty() { Value::Null } else { items.iter().map(each).collect() }
 }
 
-pub fn status(status: &FileStatus, suffix: &str) -> Value {
-    let mut object = json!({
-        "pathSuffix": suffix,
-        "type": if status.is_dir { "DIRECTORY" } else { "FILE" },
-        "length": status.len,
-        "owner": status.owner,
-        "group": status.group,
-        "permission": format!("{:o}", status.permission),
-        "accessTime": status.access_time,
-        "modificationTime": status.modification_time,
-        "blockSize": status.block_size,
-        "replication": status.replication,
-        "fileId": status.file_id,
-        "childrenNum": status.children,
-        "storagePolicy": 0,
-    });
-    for (flag, is_set) in [("aclBit", status.has_acl), ("snapshotEnabled", status.is_snapshottable)]
-    {
-        if is_set {
-            object[flag] = true.into();
-        }
+/// Not a [`Value`], which would take most of a listing's time.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status<'a> {
+    access_time: u64,
+    #[serde(skip_serializing_if = "Not::not")]
+    acl_bit: bool,
+    block_size: u64,
+    children_num: u32,
+    file_id: u64,
+    group: &'a str,
+    length: u64,
+    modification_time: u64,
+    owner: &'a str,
+    path_suffix: &'a str,
+    #[serde(serialize_with = "octal")]
+    permission: u16,
+    replication: u16,
+    #[serde(skip_serializing_if = "Not::not")]
+    snapshot_enabled: bool,
+    storage_policy: u8,
+    r#type: &'static str,
+}
+
+fn octal<S: Serializer>(mode: &u16, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{mode:o}"))
+}
+
+pub fn status<'a>(status: &'a FileStatus, suffix: &'a str) -> Status<'a> {
+    Status {
+        access_time: status.access_time,
+        acl_bit: status.has_acl,
+        block_size: status.block_size,
+        children_num: status.children,
+        file_id: status.file_id,
+        group: &status.group,
+        length: status.len,
+        modification_time: status.modification_time,
+        owner: &status.owner,
+        path_suffix: suffix,
+        permission: status.permission,
+        replication: status.replication,
+        snapshot_enabled: status.is_snapshottable,
+        storage_policy: 0,
+        r#type: if status.is_dir { "DIRECTORY" } else { "FILE" },
     }
-    object
 }
 
 /// An entry in the listing of `listed`, which for a file is the file itself.
-pub fn entry(entry: &FileStatus, listed: &Path) -> Value {
+pub fn entry<'a>(entry: &'a FileStatus, listed: &Path) -> Status<'a> {
     status(entry, if entry.path.path() == listed.path() { "" } else { entry.path.name() })
 }
 

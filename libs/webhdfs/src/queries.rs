@@ -1,6 +1,6 @@
 //! The GET operations on metadata. `Null` stands for an answer with no body.
 
-use howdah_hdfs_client::{Error, FileStatus, FileSystem, Hdfs, Path, Result, XAttrEncoding};
+use howdah_hdfs_client::{Error, FileStatus, FileSystem, Hdfs, Path, Result, XAttrEncoding, trash};
 use serde_json::{Value, json};
 
 use crate::call::Call;
@@ -21,7 +21,7 @@ pub fn answer(fs: &Hdfs, call: &Call) -> Result<Value> {
         "LISTSTATUS_BATCH" => {
             let (entries, remaining) =
                 list_page(fs, path, call.text("startafter").unwrap_or_default())?;
-            let entries: Value = entries.iter().map(|entry| json::entry(entry, path)).collect();
+            let entries: Vec<_> = entries.iter().map(|entry| json::entry(entry, path)).collect();
             json!({"DirectoryListing": {
                 "partialListing": {"FileStatuses": {"FileStatus": entries}},
                 "remainingEntries": remaining,
@@ -91,7 +91,7 @@ fn about_the_caller(fs: &Hdfs, call: &Call) -> Result<Value> {
     fs.status(&Path::root())?;
     Ok(match call.op() {
         "GETHOMEDIRECTORY" => json!({"Path": fs.home_directory().path()}),
-        "GETTRASHROOT" => json!({"Path": fs.home_directory().join(".Trash").path()}),
+        "GETTRASHROOT" => json!({"Path": fs.home_directory().join(trash::ROOT).path()}),
         "GETSERVERDEFAULTS" => {
             let defaults = fs.server_defaults()?;
             json!({"FsServerDefaults": {

@@ -1,7 +1,7 @@
 //! The calls whose data may be of any size. Each moves a piece at a time, and holds a thread only
 //! while HDFS has the piece.
 
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Take, Write};
 use std::time::Duration;
 
 use axum::Json;
@@ -14,13 +14,14 @@ use howdah_hdfs_client::{CreateOptions, Error, FileSystem, FileWriter, Hdfs, Pat
 use serde_json::json;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::call::{Call, invalid};
 use crate::failure::Failure;
 use crate::gateway::Session;
 use crate::{json, queries};
 
-const PIECE: usize = 512 << 10;
+const PIECE: usize = 1 << 20;
 /// How long an upload may be silent.
 const STALL_TIME: Duration = Duration::from_secs(600);
 /// How long a refused upload is still read. Most clients look at the answer only once they have
@@ -78,17 +79,23 @@ pub async fn send(
             Ok((reader, first, length))
         })
         .await?;
-    let rest =
-        stream::try_unfold((session, reader, place), async |(session, mut reader, place)| {
-            if reader.limit() == 0 {
-                return Ok(None);
-            }
-            let read = session.run(move |_| Ok((next_piece(&mut reader)?, reader))).await;
-            // The status has been sent. The caller sees fewer bytes than were promised.
-            let (piece, reader) =
-                read.inspect_err(|error| tracing::warn!(%error, "a WebHDFS download broke off"))?;
-            Ok::<_, Error>(Some((piece, (session, reader, place))))
-        });
+    // Each piece is read while the one before it is sent.
+    let read_ahead = move |mut reader: Take<_>| {
+        let session = session.clone();
+        (reader.limit() > 0).then(|| {
+            let read = move |_: &Hdfs| Ok((next_piece(&mut reader)?, reader));
+            AbortOnDropHandle::new(tokio::spawn(async move { session.run(read).await }))
+        })
+    };
+    let start = (read_ahead(reader), read_ahead, place);
+    let rest = stream::try_unfold(start, async |(reading, read_ahead, place)| {
+        let Some(reading) = reading else { return Ok(None) };
+        let read = reading.await.map_err(|error| Error::other(error.to_string()))?;
+        // The status has been sent. The caller sees fewer bytes than were promised.
+        let (piece, reader) =
+            read.inspect_err(|error| tracing::warn!(%error, "a WebHDFS download broke off"))?;
+        Ok::<_, Error>(Some((piece, (read_ahead(reader), read_ahead, place))))
+    });
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream".into()),
         (header::CONTENT_LENGTH, length.to_string()),
@@ -96,7 +103,7 @@ pub async fn send(
     Ok((headers, Body::from_stream(stream::iter([Ok(first)]).chain(rest))).into_response())
 }
 
-fn next_piece(reader: &mut std::io::Take<impl Read>) -> Result<Bytes> {
+fn next_piece(reader: &mut Take<impl Read>) -> Result<Bytes> {
     let mut piece = vec![0; reader.limit().min(PIECE as u64) as usize];
     reader.read_exact(&mut piece)?;
     Ok(piece.into())
@@ -216,25 +223,25 @@ fn open_for_writing(fs: &Hdfs, call: &Call) -> Result<Box<dyn FileWriter>> {
 
 /// One page of a listing, as JSON text.
 struct Page {
-    text: String,
+    text: Vec<u8>,
     /// The name after which the next page starts, if there is one.
     next: Option<String>,
 }
 
 fn page(fs: &Hdfs, path: &Path, after: &str) -> Result<Page> {
     let (entries, remaining) = queries::list_page(fs, path, after)?;
-    let mut text = if after.is_empty() {
-        r#"{"FileStatuses":{"FileStatus":["#.to_owned()
-    } else {
-        String::new()
-    };
+    let mut text = Vec::with_capacity(256 * entries.len());
+    if after.is_empty() {
+        text.extend(br#"{"FileStatuses":{"FileStatus":["#);
+    }
     for (index, entry) in entries.iter().enumerate() {
-        text += if index == 0 && after.is_empty() { "\n" } else { ",\n" };
-        text += &json::entry(entry, path).to_string();
+        text.extend(if index == 0 && after.is_empty() { &b"\n"[..] } else { b",\n" });
+        serde_json::to_writer(&mut text, &json::entry(entry, path))
+            .map_err(std::io::Error::from)?;
     }
     let next = entries.last().filter(|_| remaining > 0).map(|last| last.path.name().to_owned());
     if next.is_none() {
-        text += "\n]}}\n";
+        text.extend(b"\n]}}\n");
     }
     Ok(Page { text, next })
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use howdah_yarn::ApplicationId;
+use howdah_yarn_wire::STATES;
 use howdah_yarn_wire::proto::ApplicationReport;
 
 use crate::Error;
@@ -22,9 +23,6 @@ pub const SYNTAX: Syntax = Syntax {
     ],
 };
 
-const STATES: [&str; 8] =
-    ["NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", "RUNNING", "FINISHED", "FAILED", "KILLED"];
-
 pub fn run(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), Error> {
     if let Some(id) = flags.value("-status") {
         status(&find(cluster, id.parse()?)?, out)
@@ -40,14 +38,6 @@ pub fn run(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), 
 fn find(cluster: &Cluster, id: ApplicationId) -> Result<ApplicationReport, Error> {
     let unknown = || Error::UnknownId(format!("Application with id '{id}' doesn't exist in RM."));
     Ok(cluster.application(id)?.ok_or_else(unknown)?.into())
-}
-
-fn state(report: &ApplicationReport) -> &'static str {
-    report.state().as_str_name().trim_start_matches("APPLICATION_STATE_")
-}
-
-fn final_state(report: &ApplicationReport) -> &'static str {
-    report.final_status().as_str_name().trim_start_matches("FINAL_STATUS_")
 }
 
 fn progress(report: &ApplicationReport) -> String {
@@ -77,7 +67,8 @@ fn list(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), Err
             || report.tags.iter().any(|tag| tags.iter().any(|t| t.eq_ignore_ascii_case(tag)))
     };
     let reports = cluster.applications(types.clone())?.into_iter().map(ApplicationReport::from);
-    let reports: Vec<_> = reports.filter(|r| states.contains(&state(r)) && is_tagged(r)).collect();
+    let reports: Vec<_> =
+        reports.filter(|r| states.contains(&r.state_name()) && is_tagged(r)).collect();
     let (types, states, tags, count) =
         (types.join(", "), states.join(", "), tags.join(", "), reports.len());
     writeln!(
@@ -93,8 +84,17 @@ fn list(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), Err
         let ApplicationReport {
             name, application_type: kind, user, queue, tracking_url: url, ..
         } = report;
-        let cells: [&str; 9] =
-            [&id, name, kind, user, queue, state(report), final_state(report), &progress, url];
+        let cells: [&str; 9] = [
+            &id,
+            name,
+            kind,
+            user,
+            queue,
+            report.state_name(),
+            report.final_status_name(),
+            &progress,
+            url,
+        ];
         table::row(out, &widths, cells)?;
     }
     Ok(())
@@ -111,8 +111,8 @@ fn status(report: &ApplicationReport, out: &mut dyn Write) -> Result<(), Error> 
         ("Start-Time", report.start_time.to_string()),
         ("Finish-Time", report.finish_time.to_string()),
         ("Progress", progress(report)),
-        ("State", state(report).into()),
-        ("Final-State", final_state(report).into()),
+        ("State", report.state_name().into()),
+        ("Final-State", report.final_status_name().into()),
         ("Tracking-URL", printable(&report.tracking_url)),
         ("RPC Port", report.rpc_port.to_string()),
         ("AM Host", printable(&report.host)),

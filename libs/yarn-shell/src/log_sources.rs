@@ -1,17 +1,18 @@
 //! Where an application's logs are: on the nodes that still hold them, and in HDFS.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use howdah_cluster_rpc::yarn::NodeAddress;
 use howdah_config::Address;
 use howdah_config::keys::{client, yarn};
-use howdah_hadoop_wire::socket;
 use howdah_hdfs_client::{FileSystem, FileSystems, Path};
 use howdah_yarn::ApplicationId;
 use howdah_yarn::logs::{self, ReadSoFar};
+use ureq::Proxy;
+use ureq::http::StatusCode;
 
 use crate::Error;
 use crate::cluster::Cluster;
@@ -27,33 +28,27 @@ pub fn fetch(
     read: &ReadSoFar,
 ) -> io::Result<Option<File>> {
     let proxy = cluster.conf.find(client::WORKER_PROXY).map_err(io::Error::other)?;
-    let (proxy, address) =
-        (proxy.map(|proxy| proxy.to_string()), Address::new(&node.host, node.http_port as u16));
-    let mut socket = socket::connect_through(
-        proxy.as_deref(),
-        &address.to_string(),
-        NODE_TIMEOUT,
-        NODE_TIMEOUT,
-    )?;
-    let body = read.to_string();
-    let request = format!(
-        "POST {}{id} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {key}\r\n\
-         Content-Length: {}\r\n\r\n{body}",
-        logs::LIVE_PATH,
-        body.len()
-    );
-    socket.write_all(request.as_bytes())?;
-    let mut response = BufReader::new(socket);
-    let mut head = response.by_ref().take(1 << 16).lines();
-    let status = head.next().transpose()?.unwrap_or_default();
-    while head.next().transpose()?.is_some_and(|line| !line.is_empty()) {}
-    match status.split(' ').nth(1) {
-        Some("404") => Ok(None),
-        Some("200") => {
+    let proxy = proxy.map(|proxy| Proxy::new(&format!("socks5h://{proxy}"))).transpose();
+    let address = Address::new(&node.host, node.http_port as u16);
+    let request = ureq::post(format!("http://{address}{}{id}", logs::LIVE_PATH))
+        .header("Authorization", format!("Bearer {key}"))
+        .config()
+        // Never the environment's proxy, which would see the key.
+        .proxy(proxy.map_err(ureq::Error::into_io)?)
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .timeout_connect(Some(NODE_TIMEOUT))
+        .timeout_per_read(Some(NODE_TIMEOUT))
+        .timeout_per_write(Some(NODE_TIMEOUT))
+        .build();
+    let response = request.send(read.to_string()).map_err(ureq::Error::into_io)?;
+    match response.status() {
+        StatusCode::NOT_FOUND => Ok(None),
+        StatusCode::OK => {
             let mut file = tempfile::tempfile()?;
-            io::copy(&mut response, &mut file).map(|_| Some(file))
+            io::copy(&mut response.into_body().into_reader(), &mut file).map(|_| Some(file))
         }
-        _ => Err(io::Error::other(format!("it answered {status:?}"))),
+        status => Err(io::Error::other(format!("it answered {status}"))),
     }
 }
 

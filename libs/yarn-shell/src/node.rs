@@ -1,9 +1,9 @@
-//! `yarn node`. The ResourceManager forgets a node that is gone, so each is running or draining.
+//! `yarn node`. The ResourceManager forgets a node that is gone, so none is listed as lost.
 
 use std::io::Write;
 
 use howdah_cluster_rpc::yarn::NodeReport;
-use howdah_yarn::Resource;
+use howdah_yarn::{Resource, node_state};
 
 use crate::cluster::Cluster;
 use crate::flags::{Flags, Syntax};
@@ -35,10 +35,6 @@ pub fn run(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), 
     }
 }
 
-fn state(node: &NodeReport) -> &'static str {
-    if node.draining { "DECOMMISSIONING" } else { "RUNNING" }
-}
-
 /// Its id, and its HTTP address.
 fn addresses(node: &NodeReport) -> (String, String) {
     let address = node.address.clone().unwrap_or_default();
@@ -52,7 +48,8 @@ fn list(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), Err
     let states = flags.list("-states");
     let mut nodes = cluster.nodes()?;
     nodes.retain(|node| {
-        states.is_empty() || states.iter().any(|wanted| wanted.eq_ignore_ascii_case(state(node)))
+        states.is_empty()
+            || states.iter().any(|wanted| wanted.eq_ignore_ascii_case(node_state::of(node)))
     });
     let widths = [16, 15, 17, 28];
     writeln!(out, "Total Nodes:{}", nodes.len())?;
@@ -63,7 +60,11 @@ fn list(cluster: &Cluster, flags: &Flags, out: &mut dyn Write) -> Result<(), Err
     )?;
     for node in nodes {
         let (id, http) = addresses(&node);
-        table::row(out, &widths, [id, state(&node).into(), http, node.containers.to_string()])?;
+        table::row(
+            out,
+            &widths,
+            [id, node_state::of(&node).into(), http, node.containers.to_string()],
+        )?;
         if flags.has("-showDetails") {
             writeln!(out, "Detailed Node Information :")?;
             writeln!(out, "\tConfigured Resources : {}", Resource::from(node.capacity))?;
@@ -79,8 +80,9 @@ fn status(node: &NodeReport, out: &mut dyn Write) -> Result<(), Error> {
     let fields = [
         ("Node-Id", id),
         ("Rack", "/default-rack".into()),
-        ("Node-State", state(node).into()),
+        ("Node-State", node_state::of(node).into()),
         ("Node-Http-Address", http),
+        ("Health-Report", table::printable(&node.problem)),
         ("Containers", node.containers.to_string()),
         ("Memory-Used", format!("{}MB", used.memory_mb)),
         ("Memory-Capacity", format!("{}MB", capacity.memory_mb)),
@@ -90,4 +92,21 @@ fn status(node: &NodeReport, out: &mut dyn Write) -> Result<(), Error> {
         ("Machine", table::printable(&address.topology_node)),
     ];
     Ok(table::report(out, "Node Report", &fields)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_with_a_problem_is_unhealthy_and_says_why() {
+        let (node, mut out) =
+            (NodeReport { problem: "has a full disk".into(), ..NodeReport::default() }, Vec::new());
+        status(&node, &mut out).unwrap();
+        let text = String::from_utf8(out).unwrap();
+        assert!(
+            text.contains("Node-State : UNHEALTHY") && text.contains("has a full disk"),
+            "{text}"
+        );
+    }
 }

@@ -4,10 +4,13 @@
 //! what Hadoop's masters prove themselves with.
 
 mod convert;
+mod states;
 pub mod tokens;
 
 use howdah_hadoop_wire::RemoteError;
 use howdah_hadoop_wire::ipc::{Call, Reply, Request};
+
+pub use self::states::STATES;
 
 /// Generated from `proto/`. Each request is a [`Call`].
 #[allow(missing_docs, clippy::all)]

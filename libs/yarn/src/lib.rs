@@ -12,6 +12,7 @@ pub mod history;
 mod ids;
 pub mod launch;
 pub mod logs;
+pub mod node_state;
 mod resource;
 mod stderr_tail;
 

@@ -99,16 +99,10 @@ impl Routes {
         serve: impl Fn(Arc<Self>, TcpStream) -> F,
     ) {
         loop {
-            match listener.accept().await {
-                Ok((socket, _)) => {
-                    let _ = socket.set_nodelay(true);
-                    tokio::spawn(serve(self.clone(), socket));
-                }
-                Err(error) => {
-                    self.tell(&error.into());
-                    tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-                }
-            }
+            let report = |error: std::io::Error| self.tell(&error.into());
+            let (socket, _) = howdah_platform::net::accept(&listener, report).await;
+            let _ = socket.set_nodelay(true);
+            tokio::spawn(serve(self.clone(), socket));
         }
     }
 

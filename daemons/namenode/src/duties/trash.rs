@@ -3,17 +3,13 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use howdah_hdfs_client::trash::{CURRENT, ROOT, checkpoint_age, checkpoint_name};
 use howdah_namespace::{FileStatus, Operation};
 use howdah_platform::clock::now_millis;
-use jiff::civil::DateTime;
-use jiff::{SignedDuration, Zoned};
+use jiff::Zoned;
 
 use crate::journal::NotLeader;
 use crate::node::NameNode;
-
-const CURRENT: &str = "Current";
-/// In local time, as `dfs -expunge` names them too.
-const CHECKPOINT_FORMAT: &str = "%y%m%d%H%M%S";
 
 pub(super) async fn keep_emptying(node: &NameNode) -> Infallible {
     let Some(trash) = node.settings.trash else { return std::future::pending().await };
@@ -31,7 +27,7 @@ async fn empty(node: &NameNode, keep: Duration) -> Result<(), NotLeader> {
     let now = Zoned::now();
     let homes = &node.settings.home_prefix;
     for home in list(node, homes) {
-        let trash = format!("{homes}/{}/.Trash", home.name);
+        let trash = format!("{homes}/{}/{ROOT}", home.name);
         let names: Vec<String> = list(node, &trash).into_iter().map(|entry| entry.name).collect();
         for operation in plan(&trash, &names, keep, &now) {
             if let Err(refusal) = node.operate(operation).await? {
@@ -50,12 +46,10 @@ fn list(node: &NameNode, path: &str) -> Vec<FileStatus> {
 }
 
 fn plan(trash: &str, names: &[String], keep: Duration, now: &Zoned) -> Vec<Operation> {
-    let keep = SignedDuration::try_from(keep).unwrap_or(SignedDuration::MAX);
-    let is_old =
-        |name: &&String| taken_at(name, now).is_some_and(|taken| now.duration_since(&taken) > keep);
+    let is_old = |name: &&String| checkpoint_age(name, now).is_some_and(|age| age > keep);
     let delete = |name| Operation::Delete { path: format!("{trash}/{name}"), recursive: true };
     let mut operations: Vec<_> = names.iter().filter(is_old).map(delete).collect();
-    let stamp = now.strftime(CHECKPOINT_FORMAT).to_string();
+    let stamp = checkpoint_name(now);
     if names.iter().any(|name| name == CURRENT) && !names.contains(&stamp) {
         let (source, destination) = (format!("{trash}/{CURRENT}"), format!("{trash}/{stamp}"));
         operations.push(Operation::Rename2 {
@@ -66,15 +60,6 @@ fn plan(trash: &str, names: &[String], keep: Duration, now: &Zoned) -> Vec<Opera
         });
     }
     operations
-}
-
-/// Clients that checkpoint twice in a second add `-1`, and old ones leave out the seconds.
-fn taken_at(name: &str, now: &Zoned) -> Option<Zoned> {
-    let digits = name.split('-').next().filter(|digits| matches!(digits.len(), 10 | 12))?;
-    DateTime::strptime(CHECKPOINT_FORMAT, format!("{digits:0<12}"))
-        .ok()?
-        .to_zoned(now.time_zone().clone())
-        .ok()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod data_nodes;
 mod fence;
 mod job_tokens;
 mod layout;
+mod messages;
 mod status;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use tokio_stream::wrappers::WatchStream;
 use tonic::{Request, Response, Status};
 
 use super::Services;
-use super::data_nodes::address;
+use super::messages::address;
 use crate::blocks::Usage;
 use crate::node::{NameNode, Role};
 

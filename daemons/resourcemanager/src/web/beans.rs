@@ -2,9 +2,10 @@
 
 use howdah_web::jmx::Bean;
 use howdah_yarn::Resource;
+use howdah_yarn::node_state::{DECOMMISSIONING, RUNNING, UNHEALTHY};
 use serde_json::json;
 
-use super::census::{Census, DECOMMISSIONING, RUNNING, UNHEALTHY};
+use super::census::Census;
 
 const PREFIX: &str = "Hadoop:service=ResourceManager,name=";
 

@@ -1,7 +1,7 @@
 //! The cluster's figures at one moment.
 
 use howdah_cluster_rpc::yarn::{ApplicationReport, ApplicationState, ClusterStatus, NodeReport};
-use howdah_yarn::Resource;
+use howdah_yarn::{Resource, node_state};
 
 use crate::scheduler::Scheduler;
 
@@ -15,19 +15,6 @@ pub struct Census {
 pub fn take(scheduler: &Scheduler) -> Census {
     let (status, nodes) = (scheduler.status(), scheduler.node_reports());
     Census { status, nodes, applications: scheduler.summaries().collect() }
-}
-
-pub const RUNNING: &str = "RUNNING";
-pub const UNHEALTHY: &str = "UNHEALTHY";
-pub const DECOMMISSIONING: &str = "DECOMMISSIONING";
-
-/// Hadoop's word for a node's state.
-pub fn node_state(node: &NodeReport) -> &'static str {
-    match (node.draining, node.problem.is_empty()) {
-        (true, _) => DECOMMISSIONING,
-        (false, false) => UNHEALTHY,
-        (false, true) => RUNNING,
-    }
 }
 
 /// The applications of one queue, or of all.
@@ -76,7 +63,7 @@ impl Census {
     }
 
     pub fn count_nodes(&self, state: &str) -> usize {
-        self.nodes.iter().filter(|node| node_state(node) == state).count()
+        self.nodes.iter().filter(|node| node_state::of(node) == state).count()
     }
 
     /// The percentage of the slots that `used` takes, by whichever of memory and cores is scarcer.

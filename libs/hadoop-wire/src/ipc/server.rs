@@ -1,9 +1,9 @@
 //! The server's face: the [`Service`] that a daemon implements, and the loop that accepts.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
+use howdah_platform::net::accept;
 use prost::Message;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -107,31 +107,16 @@ pub async fn serve_within<S: Service>(
 ) {
     let (mut connections, mut refusals) = (JoinSet::new(), JoinSet::new());
     let budget = Budget::new(limits);
-    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+    let warn = |error| tracing::warn!(%error, "cannot accept an IPC connection");
+    while let Some((stream, address)) = stop.run_until_cancelled(accept(&listener, warn)).await {
         while connections.try_join_next().is_some() {}
         while refusals.try_join_next().is_some() {}
-        match accepted {
-            Ok((stream, _)) if connections.len() >= limits.connections => {
-                if refusals.len() < MAX_REFUSALS {
-                    refusals.spawn(connection::refuse(stream, budget.clone(), limits.connections));
-                }
-            }
-            Ok((stream, address)) => {
-                let (service, authentication) = (service.clone(), authentication.clone());
-                let budget = budget.clone();
-                connections.spawn(connection::serve(
-                    stream,
-                    address,
-                    service,
-                    authentication,
-                    budget,
-                ));
-            }
-            Err(error) => {
-                // Most likely out of descriptors, which only time cures.
-                tracing::warn!(%error, "cannot accept an IPC connection");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
+        let budget = budget.clone();
+        if connections.len() < limits.connections {
+            let (service, authentication) = (service.clone(), authentication.clone());
+            connections.spawn(connection::serve(stream, address, service, authentication, budget));
+        } else if refusals.len() < MAX_REFUSALS {
+            refusals.spawn(connection::refuse(stream, budget, limits.connections));
         }
     }
     connections.shutdown().await;

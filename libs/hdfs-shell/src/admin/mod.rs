@@ -4,10 +4,10 @@ mod report;
 
 use std::time::Duration;
 
+use howdah_config::{Size, Value};
 use howdah_hdfs_client::{Hdfs, Path, Quota, SafeModeAction};
 
 use crate::failure::{Failure, Outcome};
-use crate::format;
 use crate::manual::{Command, Manual};
 use crate::shell::{MISUSE, Shell};
 use crate::syntax::Syntax;
@@ -145,7 +145,7 @@ fn set_quota(shell: &mut Shell<'_>, args: &[&str], quota: fn(Option<u64>) -> Quo
     if operands.contains(&"-storageType") {
         return Err(Failure::usage("Howdah has no storage types, so it has no quotas on them"));
     }
-    let limit = format::parse_size(operands[0]).and_then(|limit| u64::try_from(limit).ok());
+    let limit = Size::parse(operands[0].trim()).filter(|&limit| i64::try_from(limit).is_ok());
     match quota(limit) {
         Quota::Names(None | Some(0)) | Quota::Space(None) => {
             Err(Failure::usage(format!("\"{}\" is not a valid value for a quota.", operands[0])))

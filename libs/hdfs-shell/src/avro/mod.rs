@@ -1,6 +1,9 @@
 //! Avro container files as lines of JSON, for `-text`.
 //!
 //! `schema` reads the schema in a file's header, and `json` writes a record by it.
+//!
+//! The `apache-avro` crate cannot give this text. It has no JSON encoding, puts a map's entries in
+//! a random order, and converts logical types, which Hadoop prints as they are stored.
 
 mod json;
 mod schema;

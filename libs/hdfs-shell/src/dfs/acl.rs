@@ -5,16 +5,8 @@ use howdah_hdfs_client::{AclChange, AclEntry, AclKind};
 use crate::failure::{Failure, Outcome};
 use crate::operand::Entry;
 use crate::shell::Shell;
-use crate::syntax::Syntax;
+use crate::syntax::{Syntax, require_one_path};
 use crate::walk::silence;
-
-fn require_one_path(operands: &[&str]) -> Outcome {
-    match operands.len() {
-        0 => Err(Failure::usage("<path> is missing")),
-        1 => Ok(()),
-        _ => Err(Failure::usage("Too many arguments")),
-    }
-}
 
 /// All of an entry's ACL, with the parts that the permission bits stand for.
 pub(super) fn full_acl(entry: &Entry) -> Outcome<Vec<AclEntry>> {
@@ -27,7 +19,7 @@ pub(super) fn full_acl(entry: &Entry) -> Outcome<Vec<AclEntry>> {
 
 pub(super) fn getfacl(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
     let options = Syntax::new(0, &["R"]).parse(args)?;
-    require_one_path(&options.operands)?;
+    require_one_path(&options.operands, "")?;
     shell.walk_at_once(&options.operands, options.has("R"), full_acl, |shell, entry, acl| {
         let (out, status) = (&mut shell.console.out, &entry.status);
         writeln!(
@@ -70,7 +62,7 @@ pub(super) fn setfacl(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
             entries => (entries, paths),
         },
     };
-    require_one_path(paths)?;
+    require_one_path(paths, "")?;
     let [action] = actions[..] else {
         return Err(Failure::usage("Expected one of -b, -k, -m, -x or --set options"));
     };

@@ -1,11 +1,11 @@
 //! `-mkdir`, `-touch` and `-touchz`.
 
 use howdah_hdfs_client::CreateOptions;
+use howdah_platform::clock::now_millis;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use crate::failure::{EXISTS, Failure, NO_SUCH_FILE, Outcome};
-use crate::format;
 use crate::operand::Operand;
 use crate::shell::Shell;
 use crate::syntax::{Syntax, take_option};
@@ -51,7 +51,7 @@ pub(super) fn touch(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
     let mut args = args.to_vec();
     let timestamp = take_option(&mut args, "-t")?;
     let options = Syntax::new(1, &["a", "m", "c"]).parse(&args)?;
-    let time = timestamp.map_or_else(|| Ok(format::now()), parse_timestamp)?;
+    let time = timestamp.map_or_else(|| Ok(now_millis()), parse_timestamp)?;
     let modified = (options.has("m") || !options.has("a")).then_some(time);
     let accessed = (options.has("a") || !options.has("m")).then_some(time);
     let operands = shell.expand(&options.operands)?;

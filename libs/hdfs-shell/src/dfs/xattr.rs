@@ -4,17 +4,9 @@ use howdah_hdfs_client::{XAttr, XAttrEncoding, XAttrMode};
 
 use crate::failure::{Failure, Outcome};
 use crate::shell::Shell;
-use crate::syntax::{take_flag, take_option};
+use crate::syntax::{require_one_path, take_flag, take_option};
 
 pub(super) const FEATURE: &str = "extended attributes";
-
-fn require_one_path(operands: &[&str]) -> Outcome {
-    match operands.len() {
-        0 => Err(Failure::usage("<path> is missing.")),
-        1 => Ok(()),
-        _ => Err(Failure::usage("Too many arguments.")),
-    }
-}
 
 pub(super) fn getfattr(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
     let mut args = args.to_vec();
@@ -26,7 +18,7 @@ pub(super) fn getfattr(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
         (false, Some(name)) => vec![name],
         (false, None) => return Err(Failure::usage("Must specify '-n name' or '-d' option.")),
     };
-    require_one_path(&args)?;
+    require_one_path(&args, ".")?;
     shell.walk(&args, recursive, |shell, entry| {
         let out = &mut shell.console.out;
         writeln!(out, "# file: {}", entry.text)?;
@@ -49,7 +41,7 @@ pub(super) fn setfattr(shell: &mut Shell<'_>, args: &[&str]) -> Outcome {
         (None, None) => return Err(Failure::usage("Must specify '-n name' or '-x name' option.")),
         _ => return Err(Failure::usage("Can not specify both '-n name' and '-x name' option.")),
     };
-    require_one_path(&args)?;
+    require_one_path(&args, ".")?;
     shell.each_entry(&args, |_, entry| {
         let hdfs = entry.hdfs(FEATURE)?;
         Ok(match set {

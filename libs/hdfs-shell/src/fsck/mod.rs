@@ -1,20 +1,21 @@
 //! `howdah fsck`. Hadoop's runs inside the NameNode, behind an HTTP page. This one needs only
 //! listings, so it works with a token alone, and sees what its user may see.
 
+mod repair;
 mod totals;
 
 use std::collections::HashSet;
-use std::io::{Read, Seek, SeekFrom};
 
 use howdah_config::Configuration;
 use howdah_hdfs_client::{
-    AdminState, BlockReport, CreateOptions, DataNodeFilter, Error, FileBlocks, FileStatus,
-    FileSystem, Hdfs, Path, Replica,
+    AdminState, BlockReport, DataNodeFilter, Error, FileBlocks, FileStatus, FileSystem, Hdfs, Path,
+    Replica,
 };
+use howdah_platform::clock::now_millis;
 
 use self::totals::{Tally, Totals, live};
 use crate::Console;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::format;
 use crate::shell::{MISUSE, Shell};
 use crate::syntax::{Parsed, Syntax};
@@ -73,7 +74,7 @@ fn fsck(shell: &mut Shell<'_>, args: &[&str], status: &mut i32) -> Outcome {
     if options.has("list-corruptfileblocks") {
         return check.list_lost_blocks(shell, top);
     }
-    let (name, started) = (top.path.path().to_owned(), format::now());
+    let (name, started) = (top.path.path().to_owned(), now_millis());
     let (user, date) = (check.hdfs.user(), format::long_date(started));
     writeln!(shell.console.out, "FSCK started by {user} for path {name} at {date}\n")?;
     check.walk(top, |check, status, blocks| match status.is_dir {
@@ -268,44 +269,6 @@ impl Check<'_> {
         }
     }
 
-    /// Does what `-move` and `-delete` ask for a damaged file.
-    fn dispose(&self, status: &FileStatus, blocks: &FileBlocks) -> Outcome {
-        if blocks.is_open || !self.options.has("move") && !self.options.has("delete") {
-            return Ok(());
-        }
-        // Blocks look lost until their DataNodes have reported.
-        if self.hdfs.is_in_safe_mode()? {
-            let problem = "the NameNode is in safe mode, so no file is moved or deleted";
-            return Err(Failure::Fatal(Error::other(problem)));
-        }
-        if self.options.has("move") {
-            self.salvage(status, &blocks.complete)?;
-        }
-        if self.options.has("delete") {
-            self.hdfs.delete(&status.path, false)?;
-        }
-        Ok(())
-    }
-
-    /// Copies each run of good blocks to `/lost+found/PATH/N`.
-    fn salvage(&self, status: &FileStatus, blocks: &[BlockReport]) -> Outcome {
-        let directory = Path::plain("/lost+found").join(status.path.path());
-        let mut reader = self.hdfs.open(&status.path)?;
-        // The copies are open to no one who could not read the file.
-        let options = CreateOptions { permission: 0o600, ..CreateOptions::overwrite() };
-        for (number, run) in
-            blocks.split(|block| live(block) == 0).filter(|run| !run.is_empty()).enumerate()
-        {
-            let (start, len) = (run[0].offset, run.iter().map(|block| block.len).sum());
-            let mut writer = self.hdfs.create(&directory.join(&number.to_string()), &options)?;
-            reader.expect_end(start + len);
-            reader.seek(SeekFrom::Start(start)).map_err(Error::from)?;
-            std::io::copy(&mut reader.by_ref().take(len), &mut writer).map_err(Error::from)?;
-            writer.close()?;
-        }
-        Ok(())
-    }
-
     fn summarize(&self, shell: &mut Shell<'_>, name: &str, started: u64) -> Outcome {
         let (out, verdict) = (&mut shell.console.out, self.totals.verdict());
         writeln!(out, "\nStatus: {verdict}")?;
@@ -325,7 +288,7 @@ impl Check<'_> {
         }
         writeln!(out, " Total dirs:\t\t\t{}\n Total symlinks:\t\t0", self.totals.directories)?;
         let summary = self.totals.summary(self.hdfs.server_defaults()?.replication);
-        let now = format::now();
+        let now = now_millis();
         let (date, millis) = (format::long_date(now), now.saturating_sub(started));
         writeln!(
             out,

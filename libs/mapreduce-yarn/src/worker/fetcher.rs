@@ -1,4 +1,7 @@
 //! Fetches map output from NodeManagers, by Hadoop's shuffle protocol.
+//!
+//! An HTTP client would copy each byte through a buffer of its own. Here `httparse` reads the head,
+//! and the body goes from the socket straight into the merge's memory.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Take, Write};

@@ -6,6 +6,7 @@
 pub(crate) mod commit;
 pub(crate) mod executor;
 mod plan;
+mod sample;
 mod scheduler;
 
 use std::collections::BTreeMap;
@@ -19,19 +20,17 @@ use howdah_hdfs_client::{FileStatus, FileSystem, FileSystems, Path};
 use self::commit::Committer;
 use self::plan::{MapPlan, Sharing};
 use self::scheduler::{Command, Scheduler};
-use crate::formats::input::RecordReader;
 use crate::sdk::pipeline::no_such_mapper;
 use crate::task::runner::catching;
 use crate::task::spec::{JobSpec, Work};
 use crate::{
-    AttemptId, Context, Counter, Counters, Demand, Error, ErrorKind, Executor, InputFormat, Job,
-    JobState, OutputFormat, Program, Record, Result, TaskId, TaskKind, TaskSpec, Worker, WorkerId,
+    Counter, Counters, Demand, Error, ErrorKind, Executor, InputFormat, Job, JobState,
+    OutputFormat, Program, Result, TaskKind, TaskSpec, Worker, WorkerId,
 };
 
 /// How often time-outs and stragglers are looked for when nothing else happens.
 const IDLE_CHECK: Duration = Duration::from_millis(500);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
-const SAMPLE_MEMORY: usize = 1 << 30;
 
 /// Names one run of a program.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -119,49 +118,6 @@ impl<'a> Driver<'a> {
             .into_iter()
             .map(|file| file.status)
             .collect())
-    }
-
-    /// Up to `count` records from the starts of up to `splits` evenly spaced splits of `job`'s input.
-    pub fn sample(
-        &self,
-        job: &Job,
-        count: usize,
-        splits: usize,
-        mut each: impl FnMut(Record) -> Result<()>,
-    ) -> Result<()> {
-        let plans = plan::plan(job, Sharing::Never, 1, &self.file_systems)?;
-        let mut all: Vec<_> = plans.into_iter().flat_map(|plan| plan.splits).collect();
-        all.sort_by_cached_key(|split| (split.path.to_string(), split.range.start));
-        let chosen = splits.min(all.len()).max(1);
-        let spec =
-            JobSpec::new(self.program.name(), &job.pipeline, job.conf.clone(), OutputFormat::Text)?;
-        let attempt = AttemptId {
-            driver: 0,
-            job: 0,
-            task: TaskId { kind: TaskKind::Map, index: 0 },
-            number: 0,
-        };
-        let (control, scratch) = Default::default();
-        let context = Context::new(
-            spec.into(),
-            attempt,
-            control,
-            self.file_systems.clone(),
-            scratch,
-            SAMPLE_MEMORY,
-        )?;
-        for split in all.iter().step_by((all.len() / chosen).max(1)).take(chosen) {
-            let mut reader = RecordReader::open(split, &context)?;
-            for _ in 0..(count / chosen).max(1) {
-                let Some(record) =
-                    reader.next_record().map_err(|error| Error::reading(&split.path, error))?
-                else {
-                    break;
-                };
-                each(record).map_err(|error| error.at(&split.path, record.offset))?;
-            }
-        }
-        Ok(())
     }
 
     /// A free path for data between the jobs of a chain, which is removed when the program ends.

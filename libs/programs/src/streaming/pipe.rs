@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use howdah_mapreduce::{Context, Error, Lines, Result, TaskControl, keys};
-use howdah_platform::process::{Signal, signal_group};
+use howdah_platform::process::{Signal, signal_group, widen_pipe};
 use parking_lot::Mutex;
 
 const CHUNK: usize = 128 << 10;
@@ -85,6 +85,8 @@ impl Pipe {
         else {
             return Err(Error::program(format!("{} has no pipes", pipe.name)));
         };
+        widen_pipe(&stdin);
+        widen_pipe(&stdout);
         serve(&send, move |_| Some(Message::Exited(child.wait())))?;
         serve(&send, move |send| write_input(stdin, &chunks, send))?;
         let lines = Lines::new(Lively(stdout, pipe.control.clone()), context.max_record());

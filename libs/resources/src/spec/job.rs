@@ -99,7 +99,7 @@ pub struct MapReduceJobSpec {
     /// Keeps the job from starting. A job that has started runs on.
     #[serde(default)]
     pub suspend: bool,
-    /// The scheduler's queue. Defaults to `default`.
+    /// The scheduler's queue. Defaults to `default`, or to the first queue if none has that name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 63))]
     pub queue: Option<String>,

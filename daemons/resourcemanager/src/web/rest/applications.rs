@@ -12,7 +12,7 @@ use howdah_web::Caller;
 use howdah_yarn::{ContainerId, Resource};
 use howdah_yarn_web::rest::Parameters;
 use howdah_yarn_web::{Fault, Place};
-use howdah_yarn_wire::proto;
+use howdah_yarn_wire::{STATES, proto};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -20,8 +20,6 @@ use super::Answer;
 use crate::scheduler::Scheduler;
 use crate::web::Web;
 
-const STATES: [&str; 8] =
-    ["NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", "RUNNING", "FINISHED", "FAILED", "KILLED"];
 const FINAL_STATUSES: [&str; 5] = ["UNDEFINED", "SUCCEEDED", "FAILED", "KILLED", "ENDED"];
 
 pub fn routes() -> Router<Arc<Web>> {
@@ -111,8 +109,8 @@ impl Web {
         let running_containers = while_running(report.containers.len() as u64);
         let hadoop = proto::ApplicationReport::from(report);
         App {
-            state: hadoop.state().as_str_name().trim_start_matches("APPLICATION_STATE_"),
-            final_status: hadoop.final_status().as_str_name().trim_start_matches("FINAL_STATUS_"),
+            state: hadoop.state_name(),
+            final_status: hadoop.final_status_name(),
             log_aggregation_status: hadoop.logs().as_str_name().trim_start_matches("LOGS_"),
             progress: if is_running { hadoop.progress * 100.0 } else { 100.0 },
             tracking_ui: if is_running { "ApplicationMaster" } else { "History" },

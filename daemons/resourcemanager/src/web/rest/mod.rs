@@ -9,7 +9,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use howdah_cluster_rpc::yarn::{NodeReport, QueueReport};
 use howdah_platform::clock::now_millis;
-use howdah_yarn::Resource;
+use howdah_yarn::{Resource, node_state};
 use howdah_yarn_web::Fault;
 use howdah_yarn_web::rest::{BUILD, HADOOP_VERSION, Parameters};
 use serde_json::{Value, json};
@@ -76,9 +76,9 @@ async fn metrics(State(web): State<Arc<Web>>) -> Answer {
         "pendingVirtualCores": tally.pending.vcores,
         "containersAllocated": census.containers(),
         "totalNodes": census.nodes.len(),
-        "activeNodes": census.count_nodes(census::RUNNING),
-        "decommissioningNodes": census.count_nodes(census::DECOMMISSIONING),
-        "unhealthyNodes": census.count_nodes(census::UNHEALTHY),
+        "activeNodes": census.count_nodes(node_state::RUNNING),
+        "decommissioningNodes": census.count_nodes(node_state::DECOMMISSIONING),
+        "unhealthyNodes": census.count_nodes(node_state::UNHEALTHY),
         // Nothing is reserved, and a node that has gone is forgotten.
         "reservedMB": 0,
         "reservedVirtualCores": 0,
@@ -145,7 +145,7 @@ async fn node(State(web): State<Arc<Web>>, Path(id): Path<String>) -> Answer {
 
 fn node_info(report: NodeReport) -> Value {
     let (total, used) = (Resource::from(report.capacity), Resource::from(report.used));
-    let (state, address) = (census::node_state(&report), report.address.unwrap_or_default());
+    let (state, address) = (node_state::of(&report), report.address.unwrap_or_default());
     json!({
         "id": format!("{}:{}", address.host, address.port),
         "nodeHostName": address.host,
