@@ -206,18 +206,16 @@ impl NameNode {
 
     /// Runs an operation of the NameNode's own.
     pub async fn operate(&self, operation: Operation) -> Result<Applied, NotLeader> {
-        self.make_way_for(&operation).await?;
+        while self.make_way_for(&operation).await? {}
         self.propose(operation).await
     }
 
-    /// Sweeps for as long as the operation would hold up others, on a tree that has just moved.
-    pub async fn make_way_for(&self, operation: &Operation) -> Result<(), NotLeader> {
-        let is_due = |namespace: &Namespace| namespace.should_sweep_before(operation);
-        while self.sweep_if(is_due).await? {}
-        Ok(())
+    /// Sweeps once if the operation would hold up others, on a tree that has just moved.
+    pub async fn make_way_for(&self, operation: &Operation) -> Result<bool, NotLeader> {
+        self.sweep_if(|namespace| namespace.should_sweep_before(operation)).await
     }
 
-    /// Does one step if `is_due`, and says whether it did.
+    /// Does one step if `is_due`. False says that there was no need, or no leave, and no wait either.
     pub async fn sweep_if(&self, is_due: impl Fn(&Namespace) -> bool) -> Result<bool, NotLeader> {
         let may_sweep =
             || is_due(&self.state.read().namespace) && self.condition().safe_mode.is_none();
@@ -226,7 +224,7 @@ impl NameNode {
         }
         Box::pin(async {
             let _turn = self.sweeping.lock().await;
-            Ok(may_sweep() && self.propose(Operation::Sweep).await?.is_ok())
+            Ok(!may_sweep() || self.propose(Operation::Sweep).await?.is_ok())
         })
         .await
     }

@@ -115,8 +115,10 @@ impl<'a> Context<'a> {
     }
 
     async fn propose(&self, operation: Operation, call: Option<CallKey>) -> Result<Outcome> {
-        self.node.make_way_for(&operation).await.map_err(|_| standby())?;
         self.writable(|| action(&operation)).await?;
+        while self.node.make_way_for(&operation).await.map_err(|_| standby())? {
+            self.writable(|| action(&operation)).await?;
+        }
         let takes_leases = matches!(
             operation,
             Operation::RecoverLease { .. } | Operation::Truncate { .. } | Operation::Append { .. }
