@@ -1,10 +1,11 @@
-"""A NameNode at the end of its disk, and under more clients than it can answer at once."""
+"""A NameNode at the end of its disk, with a very large tree, and under more clients than it can answer at once."""
 
 import asyncio
 import errno
 import resource
 import shutil
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,31 @@ def test_a_full_volume_refuses_writes_serves_reads_through_a_restart_and_recover
         assert name_node.pid == restarted
         name_node.kill()
         assert cluster.user.dfs("-cat", "/kept", "/later").out == "datamore"
+
+
+def test_a_large_tree_that_moves_past_a_snapshot_takes_changes_and_a_kill_at_once(howdah, tmp_path):
+    names = [f"{number:05}" for number in range(35_000)]
+    with cluster_of(howdah, tmp_path) as cluster, ThreadPoolExecutor(8) as pool:
+        dfs = cluster.user.dfs
+
+        def listed(directory):
+            return [line.rpartition("/")[2] for line in dfs("-ls", "-C", directory).out.splitlines()]
+
+        dfs("-mkdir", "-p", "/tmp/kept/big")
+        list(pool.map(lambda some: dfs("-mkdir", *(f"/tmp/kept/big/{name}" for name in some)), (names[start::14] for start in range(14))))
+        cluster.superuser("dfsadmin", "-allowSnapshot", "/tmp/kept")
+        dfs("-createSnapshot", "/tmp/kept", "before")
+
+        dfs("-mv", "/tmp/kept/big", "/tmp/away")
+        list(pool.map(lambda name: dfs("-rmdir", f"/tmp/away/{name}"), names[-8:]))
+        dfs("-mv", "/tmp/away", "/tmp/kept/big")
+        NameNode(cluster).kill()
+        dfs("-mkdir", "/tmp/kept/big/new")
+
+        assert listed("/tmp/kept/.snapshot/before/big") == names
+        assert listed("/tmp/kept/big") == [*names[:-8], "new"]
+        changes = cluster.user("snapshotDiff", "/tmp/kept", "before", ".").out.splitlines()
+        assert {line for line in changes if line[:1] in ("+", "-")} == {"+\t./big/new", *(f"-\t./big/{name}" for name in names[-8:])}
 
 
 def frame(call, *messages):
