@@ -13,6 +13,7 @@ from harness.processes import Env, HarnessError, Result, Word, end, environment,
 
 # What Hadoop's scripts pass on Java 17.
 ADD_OPENS = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.lang", "java.util", "java.util.zip", "java.io")]
+WARNINGS_TO_STDERR = ["-Xlog:disable", "-Xlog:all=warning:stderr"]  # The JVM would mix them with a program's output.
 # For a JVM that lives for seconds, the optimizing compiler and a parallel collector cost more than they give.
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
@@ -38,7 +39,7 @@ def java_command(env: Env, jvm_options: Sequence[str] = QUICK_START, jars: str |
     entries = [env.get("HADOOP_CONF_DIR"), str(E2E / "hadoop"), jars or classpath()]
     # Howdah's client configuration has log settings of its own, and Hadoop's must say as much or as little.
     log_settings = f"-Dlog4j.configuration=file:{E2E}/hadoop/log4j.properties"
-    return ["java", *ADD_OPENS, log_settings, *jvm_options, "-cp", ":".join(filter(None, entries))]
+    return ["java", *ADD_OPENS, *WARNINGS_TO_STDERR, log_settings, *jvm_options, "-cp", ":".join(filter(None, entries))]
 
 
 def java(env: Env, *args: Word, jars: str | None = None, check: bool = True, timeout: float = 600) -> Result:
