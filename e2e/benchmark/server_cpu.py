@@ -7,19 +7,19 @@ from pathlib import Path
 
 from harness.processes import HarnessError
 
-# Howdah's command, or Hadoop's main class.
-DAEMON = re.compile(rb"^[^\0]*\0(name|data)node\0|\.(Name|Data)Node\0")
+# Howdah's command, and Hadoop's main class.
+HOWDAH, HADOOP = rb"^[^\0]*\0(name|data)node\0", rb"\.(Name|Data)Node\0"
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 
 
-def seconds() -> float:
-    """The user and system time so far of every NameNode and DataNode that this process has started, of either kind."""
+def seconds(kind: bytes = HOWDAH + b"|" + HADOOP) -> float:
+    """The user and system time so far of every NameNode and DataNode that this process has started, by default of either kind."""
     parents, daemons = {}, {}
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             fields = (process / "stat").read_text().rpartition(")")[2].split()
             parents[int(process.name)] = int(fields[1])
-            if DAEMON.search((process / "cmdline").read_bytes()):
+            if re.search(kind, (process / "cmdline").read_bytes()):
                 daemons[int(process.name)] = int(fields[11]) + int(fields[12])
 
     def is_ours(pid: int) -> bool:

@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,36 +51,50 @@ class Rates:
     sums: set[str]
 
 
-def call_rates(bench: Bench, name: str, env: Env) -> dict[str, Rates]:
-    """The first round only warms up the JVMs."""
-    files = bench.scaled(50_000)
-    counts = {"create": files, "stat": files, "open": files, "list": files // 5, "rename": files, "delete": files}
+Result = tuple[float, float, str]
+
+
+@contextmanager
+def caller(name: str, env: Env, daemons: bytes) -> Iterator[Callable[[str, int], Result]]:
+    """A function that has a Java client do some work, and gives its two rates and the sum of its answers."""
     command = [*stock.java_command(env, ["-XX:+UseParallelGC"]), str(E2E / "hadoop/NameNodeCalls.java"), str(THREADS)]
     with subprocess.Popen(command, env=environment(env), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
 
-        def do(work: str, count: int) -> tuple[float, float, str]:
+        def do(work: str, count: int) -> Result:
             assert client.stdin
             assert client.stdout
-            before = server_cpu.seconds()
+            before = server_cpu.seconds(daemons)
             print(work, count, file=client.stdin, flush=True)
             if not (answer := client.stdout.readline().split()):
                 raise HarnessError(f"the client of {name} failed at `{work}`")
-            cpu = max(server_cpu.seconds() - before, server_cpu.TICK)
+            cpu = max(server_cpu.seconds(daemons) - before, server_cpu.TICK)
             print(f"  {name}: {work} took {float(answer[1]):.2f} s, and {cpu:.2f} s of the servers' CPU", file=sys.stderr)
             return count / float(answer[1]), count / cpu, answer[0]
 
         do("write", FILES_WITH_DATA)
-        rounds = [{work: do(work, count) for work, count in counts.items()} for _ in range(1 + bench.runs)][1:]
-    columns = {work: list(zip(*(results[work] for results in rounds), strict=True)) for work in counts}
-    return {work: Rates(Series(clock, "/s"), Series(cpu, "/s"), set(sums)) for work, (clock, cpu, sums) in columns.items()}
+        yield do
+
+
+def rates(results: Sequence[Result]) -> Rates:
+    clock, cpu, sums = zip(*results, strict=True)
+    return Rates(Series(clock, "/s"), Series(cpu, "/s"), set(sums))
 
 
 @row(9)
 def calls(bench: Bench) -> Iterator[Figure]:
-    with bench.scratch() as directory, howdah_cluster(bench, directory) as local:
-        ours = call_rates(bench, "Howdah", local.env)
-    with bench.scratch() as directory, hadoop_cluster(directory, workers=1) as real:
-        theirs = call_rates(bench, PEER, real.env)
+    """The systems take turns at each call, since a shared machine's speed drifts. The first round only warms up the JVMs."""
+    files = bench.scaled(50_000)
+    counts = {"create": files, "stat": files, "open": files, "list": files, "rename": files, "delete": files}
+    with (
+        bench.scratch() as our_directory,
+        bench.scratch() as their_directory,
+        howdah_cluster(bench, our_directory) as local,
+        hadoop_cluster(their_directory, workers=1) as real,
+        caller("Howdah", local.env, server_cpu.HOWDAH) as we,
+        caller(PEER, real.env, server_cpu.HADOOP) as they,
+    ):
+        rounds = [{work: (we(work, count), they(work, count)) for work, count in counts.items()} for _ in range(1 + bench.runs)][1:]
+    ours, theirs = ({work: rates([results[work][side] for results in rounds]) for work in counts} for side in (0, 1))
     for work, mine in ours.items():
         if len(mine.sums | theirs[work].sums) != 1:
             raise HarnessError(f"the answers to `{work}` differ")

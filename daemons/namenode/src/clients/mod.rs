@@ -8,6 +8,7 @@ mod attributes;
 mod context;
 mod convert;
 mod features;
+mod listing;
 mod methods;
 mod names;
 mod reading;

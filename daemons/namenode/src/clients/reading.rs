@@ -3,7 +3,7 @@
 use howdah_hadoop_wire::proto::hdfs::*;
 use howdah_hadoop_wire::token::AccessMode;
 use howdah_hadoop_wire::{RemoteError, exception};
-use howdah_namespace::{Listing, Operation};
+use howdah_namespace::Operation;
 use howdah_platform::clock::now_millis;
 
 use super::context::{in_safe_mode, refused};
@@ -20,13 +20,13 @@ fn lacks_locations(file: &LocatedBlocksProto) -> bool {
     file.blocks.iter().any(|block| block.locs.is_empty())
 }
 
-fn status_lacks_locations(status: &HdfsFileStatusProto) -> bool {
+pub(super) fn status_lacks_locations(status: &HdfsFileStatusProto) -> bool {
     status.locations.as_ref().is_some_and(lacks_locations)
 }
 
 impl Context<'_> {
     /// Just after a start, a block without locations is not missing but not yet reported.
-    async fn once_reported<T>(
+    pub(super) async fn once_reported<T>(
         &self,
         path: &str,
         look: impl Fn(&State) -> Result<T>,
@@ -93,38 +93,6 @@ impl Context<'_> {
         precision > 0
             && accessed().is_some_and(|accessed| now_millis().saturating_sub(accessed) > precision)
             && !path.split('/').any(|name| name == ".snapshot")
-    }
-
-    pub async fn get_listing(
-        &self,
-        request: GetListingRequestProto,
-    ) -> Result<GetListingResponseProto> {
-        let look = |state: &State| {
-            let limit = self.node.settings.listing_limit;
-            let page = state.namespace.listing(
-                &self.caller,
-                &request.src,
-                &request.start_after,
-                limit,
-                request.need_location,
-            );
-            Ok(page.map_err(refused)?.map(|page| self.listing(state, page)))
-        };
-        let is_lacking = |page: &Option<DirectoryListingProto>| {
-            page.iter().flat_map(|page| &page.partial_listing).any(status_lacks_locations)
-        };
-        Ok(GetListingResponseProto {
-            dir_list: self.once_reported(&request.src, look, is_lacking).await?,
-        })
-    }
-
-    /// Listing a directory takes no right to read its files, so there are no block tokens.
-    fn listing(&self, state: &State, page: Listing) -> DirectoryListingProto {
-        let entries = page.entries.into_iter().map(|entry| self.located_status(state, entry, None));
-        DirectoryListingProto {
-            partial_listing: entries.collect(),
-            remaining_entries: page.remaining as u32,
-        }
     }
 
     pub async fn get_located_file_info(

@@ -4,6 +4,7 @@
 //! for those that the last one released. A caller that is nearly alone never waits.
 
 use std::io;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -80,7 +81,7 @@ async fn gather(
     let mut next = Some(first);
     // Not all of them, so that the rest have work while the disk has.
     let wanted = if callers >= CROWD { callers * 5 / 6 } else { 0 };
-    let deadline = tokio::time::Instant::now() + GATHER_TIME;
+    let mut patience = pin!(tokio::time::sleep(GATHER_TIME));
     let (mut bytes, mut waiting) = (vec![encoding::VERSION], Vec::new());
     while let Some(pending) = next.take() {
         bytes.extend_from_slice(&pending.command);
@@ -88,7 +89,11 @@ async fn gather(
         if bytes.len() < BATCH_BYTES {
             next = queue.try_recv().ok();
             if next.is_none() && waiting.len() < wanted {
-                next = tokio::time::timeout_at(deadline, queue.recv()).await.ok().flatten();
+                next = tokio::select! {
+                    biased;
+                    pending = queue.recv() => pending,
+                    () = &mut patience => None,
+                };
             }
         }
     }
