@@ -35,16 +35,27 @@ pub(super) fn create_mode(
     }
 }
 
+pub(super) fn file_type(status: &FileStatus) -> FileType {
+    if status.is_directory { FileType::IsDir } else { FileType::IsFile }
+}
+
+pub(super) fn permission(status: &FileStatus) -> u32 {
+    u32::from(status.mode.bits()) | (ACL_BIT * u32::from(status.has_acl))
+}
+
+pub(super) fn flags(status: &FileStatus) -> u32 {
+    (Flags::HasAcl as u32 * u32::from(status.has_acl))
+        | (Flags::SnapshotEnabled as u32 * u32::from(status.snapshottable))
+}
+
 /// Without locations.
 pub(super) fn status(status: FileStatus) -> HdfsFileStatusProto {
-    let flag = |is_set: bool, bits: u32| if is_set { bits } else { 0 };
     HdfsFileStatusProto {
-        file_type: if status.is_directory { FileType::IsDir } else { FileType::IsFile }.into(),
+        file_type: file_type(&status).into(),
+        permission: FsPermissionProto { perm: permission(&status) },
+        flags: Some(flags(&status)),
         path: status.name.into_bytes(),
         length: status.length,
-        permission: FsPermissionProto {
-            perm: u32::from(status.mode.bits()) | flag(status.has_acl, ACL_BIT),
-        },
         owner: (*status.owner).to_owned(),
         group: (*status.group).to_owned(),
         modification_time: status.modification_time,
@@ -55,10 +66,6 @@ pub(super) fn status(status: FileStatus) -> HdfsFileStatusProto {
         file_id: Some(status.id.0),
         children_num: Some(status.children as i32),
         storage_policy: Some(0),
-        flags: Some(
-            flag(status.has_acl, Flags::HasAcl as u32)
-                | flag(status.snapshottable, Flags::SnapshotEnabled as u32),
-        ),
     }
 }
 
