@@ -57,6 +57,8 @@ pub(crate) struct NameNode {
     pub reported: Notify,
     /// Wakes the duty that drives block recoveries.
     pub recovering: Notify,
+    /// Wakes the duty that sweeps.
+    pub untidy: Notify,
     pub calls: AtomicU64,
     /// The last term in which this NameNode was active.
     pub term: watch::Sender<u64>,
@@ -93,6 +95,7 @@ impl NameNode {
             sessions: Mutex::default(),
             reported: Notify::new(),
             recovering: Notify::new(),
+            untidy: Notify::new(),
             calls: AtomicU64::new(0),
             term: watch::Sender::default(),
             backups: Mutex::default(),

@@ -244,12 +244,12 @@ def wide_directory(system: System, entries: int, snapshots: int) -> None:
 
 def out_of_a_snapshot_and_back(system: System, wide: str) -> None:
     """The searches run, and other callers are watched, while the NameNode does what a move leaves for later."""
-    first = next(iter(system.shells.values()))
-    system.user.dfs("-createSnapshot", SNAPPED, "still")
-    for way, paths in (("out of", (WIDE, f"{TOP}/away")), ("back under", (f"{TOP}/away", WIDE))):
-        system.time_watched(first, f"{wide}: `-mv` {way} a snapshot", "-mv", *paths)
-        system.time_watched(first, f"{wide}: `-find` after the move {way} it", "-find", f"{SNAPPED}/.snapshot/still", "-name", "*99")
-    system.user.dfs("-deleteSnapshot", SNAPPED, "still")
+    for shell in system.shells.values():
+        system.user.dfs("-createSnapshot", SNAPPED, "still")
+        for way, paths in (("out of", (WIDE, f"{TOP}/away")), ("back under", (f"{TOP}/away", WIDE))):
+            system.time_watched(shell, f"{wide}: `-mv` {way} a snapshot", "-mv", *paths)
+            system.time_watched(shell, f"{wide}: `-find` after the move {way} it", "-find", f"{SNAPPED}/.snapshot/still", "-name", "*99")
+        system.user.dfs("-deleteSnapshot", SNAPPED, "still")
 
 
 def under_snapshots(system: System, wide: str, names: Sequence[str]) -> None:

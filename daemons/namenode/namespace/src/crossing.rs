@@ -12,10 +12,15 @@ use crate::undo::Cover;
 use crate::{Caller, InodeId, Namespace, Operation, Usage};
 
 impl Namespace {
+    /// Whether a large tree that has moved, or has been deleted, still lacks some of its records.
+    pub fn has_crossings(&self) -> bool {
+        !self.crossings.is_empty()
+    }
+
     /// Whether the operation might have to record the rest of a large tree that has just moved,
     /// which [`Operation::Sweep`]s would do without holding up other commands.
     pub fn should_sweep_before(&self, operation: &Operation) -> bool {
-        if self.crossings.is_empty() {
+        if !self.has_crossings() {
             return false;
         }
         let (added, removed) = match operation {

@@ -21,7 +21,7 @@ impl Namespace {
     /// Whether a moved or deleted tree, or a deleted snapshot, still waits for an
     /// [`Operation::Sweep`](crate::Operation::Sweep).
     pub fn needs_sweeping(&self) -> bool {
-        !self.crossings.is_empty() || !self.cut_off.is_empty() || self.needs_tidying()
+        self.has_crossings() || !self.cut_off.is_empty() || self.needs_tidying()
     }
 
     /// Whether a tree is too large for one command to deal with.
@@ -51,7 +51,7 @@ impl Namespace {
 
     pub(crate) fn sweep(&mut self) {
         // Snapshots may still be reading a tree that has been cut off, so they come first.
-        if !self.crossings.is_empty() {
+        if self.has_crossings() {
             self.advance_crossing(0);
         } else if self.needs_tidying() {
             self.tidy();

@@ -123,6 +123,7 @@ impl<'a> Context<'a> {
             operation,
             Operation::RecoverLease { .. } | Operation::Truncate { .. } | Operation::Append { .. }
         );
+        let is_move = matches!(operation, Operation::Rename { .. } | Operation::Rename2 { .. });
         let command = Command { time: now_millis(), caller: self.caller.clone(), operation };
         let applied = self
             .node
@@ -133,6 +134,10 @@ impl<'a> Context<'a> {
         // A create that meets a lapsed lease starts a recovery, and is refused.
         if takes_leases || applied.is_err() {
             self.node.recovering.notify_one();
+        }
+        // Changes within a large tree that has moved wait for its sweeps, so those start at once.
+        if is_move && self.node.state.read().namespace.has_crossings() {
+            self.node.untidy.notify_one();
         }
         applied.map_err(refused)
     }

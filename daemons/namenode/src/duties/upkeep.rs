@@ -97,7 +97,7 @@ pub(super) async fn sweep(node: &NameNode) -> Infallible {
             && may_act(node).await
             && node.sweep_if(Namespace::needs_sweeping).await == Ok(true))
         {
-            sleep(node.settings.tick).await;
+            let _ = timeout(node.settings.tick, node.untidy.notified()).await;
         }
     }
 }
