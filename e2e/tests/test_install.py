@@ -113,7 +113,11 @@ def test_cargo_installs_the_last_commit_from_a_git_url(stranger, tmp_path):
     """A debug build, on the dependencies that this checkout has compiled. The sources come from git alone."""
     target = os.environ.get("CARGO_TARGET_DIR", ROOT / "target")
     options = ["--locked", "--debug", "--root", tmp_path, "--target-dir", target]
-    run("cargo", "install", *options, "--git", ROOT.as_uri(), "howdah", cwd=tmp_path, timeout=HOURS)
+    # Cargo would reuse this checkout's own crates too, unless they are compiled through a wrapper that it has not seen.
+    (wrapper := tmp_path / "env").symlink_to("/usr/bin/env")
+    cargo = ["env", f"RUSTC_WORKSPACE_WRAPPER={wrapper}", "cargo"]
+    installed = run(*cargo, "install", *options, "--git", ROOT.as_uri(), "howdah", cwd=tmp_path, timeout=HOURS)
+    assert "Compiling howdah-namenode " in installed.err
     binary = shutil.copy(tmp_path / "bin/howdah", stranger.home)
 
     assert_runs_the_quick_start(stranger, binary, shutil.copytree(QUICKSTART, stranger.home / "manifests"))
