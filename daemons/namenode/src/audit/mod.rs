@@ -22,6 +22,8 @@ use crate::Error;
 
 /// Hadoop's limit on a path. A refused call may hold a longer one.
 const MAX_TEXT: usize = 8000;
+/// Enough for most lines.
+const LINE_BYTES: usize = 384;
 /// An answer whose one field, `result`, is false.
 const FALSE_ANSWER: [u8; 3] = [2, 8, 0];
 
@@ -155,7 +157,8 @@ fn line(call: &Answered<'_>, lookups: bool) -> Option<Vec<u8>> {
             .map(|it| it.simple_name())
             .or(says_false.then_some("false")),
     };
-    serde_json::to_vec(&line).ok()
+    let mut text = Vec::with_capacity(LINE_BYTES);
+    serde_json::to_writer(&mut text, &line).ok().map(|()| text)
 }
 
 /// The new name, owner or mode, the snapshot, or the files that are joined.

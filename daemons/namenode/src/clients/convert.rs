@@ -212,10 +212,7 @@ impl Context<'_> {
         mut found: FileStatus,
         access: Option<AccessMode>,
     ) -> HdfsFileStatusProto {
-        let (blocks, mut status) = (found.blocks.take(), status(found));
-        if let Some(file) = blocks {
-            status.locations = Some(self.located_blocks(state, &file, access));
-        }
-        status
+        let locations = found.blocks.take().map(|file| self.located_blocks(state, &file, access));
+        HdfsFileStatusProto { locations, ..status(found) }
     }
 }

@@ -1,12 +1,12 @@
 //! Listing a directory. Encoding is most of its cost, so each entry is encoded as it is converted,
 //! and one without locations needs no message at all.
 
+use howdah_hadoop_wire::fields::{put_delimited, put_number, put_prefixed, put_text};
 use howdah_hadoop_wire::proto::hdfs::GetListingRequestProto;
 use howdah_namespace::{FileStatus, Listing};
-use prost::encoding::{bytes, message, uint32};
+use prost::encoding::message;
 
 use super::context::refused;
-use super::methods::Encoded;
 use super::reading::status_lacks_locations;
 use super::{Context, Result, convert};
 use crate::state::State;
@@ -18,43 +18,41 @@ const REMAINING_ENTRIES: u32 = 2;
 /// Enough for most entries without locations.
 const ENTRY_BYTES: usize = 96;
 
-struct Page {
-    encoded: Vec<u8>,
-    lacks_locations: bool,
-}
-
 impl Context<'_> {
-    pub async fn get_listing(&self, request: GetListingRequestProto) -> Result<Encoded> {
+    /// The response, encoded and after its length.
+    pub async fn get_listing(&self, request: GetListingRequestProto) -> Result<Vec<u8>> {
         let GetListingRequestProto { src, start_after, need_location } = &request;
         let look = |state: &State| {
             let limit = self.node.settings.listing_limit;
             let page =
                 state.namespace.listing(&self.caller, src, start_after, limit, *need_location);
-            Ok(page.map_err(refused)?.map(|page| self.page(state, page)))
+            let (page, mut response) = (page.map_err(refused)?, Vec::new());
+            let lacks_locations = put_prefixed(&mut response, |out| {
+                page.is_some_and(|page| {
+                    put_delimited(DIR_LIST, out, |out| self.put_page(state, page, out))
+                })
+            });
+            Ok((response, lacks_locations))
         };
-        let is_lacking = |page: &Option<Page>| page.as_ref().is_some_and(|it| it.lacks_locations);
-        let mut response = Vec::new();
-        if let Some(page) = self.once_reported(src, look, is_lacking).await? {
-            bytes::encode(DIR_LIST, &page.encoded, &mut response);
-        }
-        Ok(Encoded(response))
+        Ok(self.once_reported(src, look, |(_, lacks_locations)| *lacks_locations).await?.0)
     }
 
-    /// Listing a directory takes no right to read its files, so there are no block tokens.
-    fn page(&self, state: &State, Listing { entries, remaining }: Listing) -> Page {
-        let (mut encoded, mut lacks_locations) =
-            (Vec::with_capacity(entries.len() * ENTRY_BYTES), false);
-        for entry in entries {
+    /// Says whether a block lacks locations. Listing a directory takes no right to read its files,
+    /// so there are no block tokens.
+    fn put_page(&self, state: &State, page: Listing, out: &mut Vec<u8>) -> bool {
+        let mut lacks_locations = false;
+        out.reserve(page.entries.len() * ENTRY_BYTES);
+        for entry in page.entries {
             if entry.blocks.is_none() {
-                put_entry(&entry, &mut encoded);
+                put_entry(&entry, out);
                 continue;
             }
             let status = self.located_status(state, entry, None);
             lacks_locations |= status_lacks_locations(&status);
-            message::encode(PARTIAL_LISTING, &status, &mut encoded);
+            message::encode(PARTIAL_LISTING, &status, out);
         }
-        uint32::encode(REMAINING_ENTRIES, &(remaining as u32), &mut encoded);
-        Page { encoded, lacks_locations }
+        put_number(REMAINING_ENTRIES, page.remaining as u64, out);
+        lacks_locations
     }
 }
 
@@ -76,43 +74,6 @@ fn put_entry(entry: &FileStatus, out: &mut Vec<u8>) {
         put_number(16, 0, out);
         put_number(18, convert::flags(entry).into(), out);
     });
-}
-
-#[inline(always)]
-fn put_varint(mut value: u64, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-#[inline(always)]
-fn put_number(field: u32, value: u64, out: &mut Vec<u8>) {
-    put_varint((field << 3).into(), out);
-    put_varint(value, out);
-}
-
-#[inline(always)]
-fn put_text(field: u32, text: &str, out: &mut Vec<u8>) {
-    put_delimited(field, out, |out| out.extend_from_slice(text.as_bytes()));
-}
-
-/// Leaves one byte for the length, which is nearly always enough.
-#[inline(always)]
-fn put_delimited(field: u32, out: &mut Vec<u8>, content: impl FnOnce(&mut Vec<u8>)) {
-    put_varint((field << 3 | 2).into(), out);
-    out.push(0);
-    let start = out.len();
-    content(out);
-    match out.len() - start {
-        length @ ..0x80 => out[start - 1] = length as u8,
-        length => {
-            let mut prefix = Vec::new();
-            put_varint(length as u64, &mut prefix);
-            out.splice(start - 1..start, prefix);
-        }
-    }
 }
 
 #[cfg(test)]

@@ -44,19 +44,6 @@ fn answer<C: Call>(response: Result<C::Response>) -> Result<Vec<u8>> {
     response.map(|response| response.encode_length_delimited_to_vec())
 }
 
-/// A response that its call has encoded itself, without its length.
-pub(super) struct Encoded(pub Vec<u8>);
-
-impl Encoded {
-    fn delimited(self) -> Vec<u8> {
-        let mut answer =
-            Vec::with_capacity(prost::length_delimiter_len(self.0.len()) + self.0.len());
-        prost::encoding::encode_varint(self.0.len() as u64, &mut answer);
-        answer.extend_from_slice(&self.0);
-        answer
-    }
-}
-
 /// Calls that may wait are boxed, so that those which never do pay nothing for their size.
 macro_rules! methods {
     (immediate { $($request:ty => $method:ident,)* } waiting { $($slow_request:ty => $slow_method:ident,)* }) => {
@@ -68,9 +55,7 @@ macro_rules! methods {
                     let running = Box::pin(context.$slow_method(argument::<$slow_request>(call)?));
                     answer::<$slow_request>(running.await)
                 })*
-                GetListingRequestProto::METHOD => {
-                    Box::pin(context.get_listing(argument(call)?)).await.map(Encoded::delimited)
-                }
+                GetListingRequestProto::METHOD => Box::pin(context.get_listing(argument(call)?)).await,
                 method => Err(features::no_such_method(call.protocol, method)),
             }
         }

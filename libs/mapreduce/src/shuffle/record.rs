@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use howdah_hadoop_wire::fields::put_varint;
+
 /// Where a record's parts lie in a buffer.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Extent {
@@ -33,8 +35,8 @@ impl Extent {
 
 #[inline(always)]
 pub(crate) fn append(key: &[u8], value: &[u8], out: &mut Vec<u8>) {
-    write_len(key.len(), out);
-    write_len(value.len(), out);
+    put_varint(key.len() as u64, out);
+    put_varint(value.len() as u64, out);
     out.extend_from_slice(key);
     out.extend_from_slice(value);
 }
@@ -43,15 +45,6 @@ pub(crate) fn append(key: &[u8], value: &[u8], out: &mut Vec<u8>) {
 #[inline(always)]
 pub(crate) fn prefix(key: &[u8]) -> u64 {
     (u128::from_be_bytes(howdah_platform::memory::padded(key)) >> 64) as u64
-}
-
-#[inline(always)]
-fn write_len(mut len: usize, out: &mut Vec<u8>) {
-    while len >= 0x80 {
-        out.push(len as u8 | 0x80);
-        len >>= 7;
-    }
-    out.push(len as u8);
 }
 
 #[inline(always)]
