@@ -1,4 +1,4 @@
-//! Listening, and sending files without copying them.
+//! Listening, waking readers less often, and sending files without copying them.
 
 use std::fs::File;
 use std::io;
@@ -54,6 +54,35 @@ pub async fn accept(
         tokio::time::sleep(ACCEPT_PAUSE).await;
     }
 }
+
+/// Lets a socket leave its reader asleep until this many bytes are unread, or the peer closes it.
+/// A reader is woken at once if that many are there already. Where the system cannot do that, this
+/// fails, and every byte wakes the reader.
+#[allow(unsafe_code)]
+pub fn wake_reader_at(socket: &tokio::net::TcpStream, bytes: usize) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if *HAS_LOW_WATER_MARK {
+        use std::os::fd::AsRawFd;
+        let bytes = libc::c_int::try_from(bytes).unwrap_or(libc::c_int::MAX);
+        let (value, length) = ((&raw const bytes).cast(), size_of_val(&bytes) as libc::socklen_t);
+        // SAFETY: `value` points to `length` bytes, and `socket` keeps the descriptor open.
+        let status = unsafe {
+            libc::setsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_RCVLOWAT, value, length)
+        };
+        return if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
+    }
+    let _ = (socket, bytes);
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Before Linux 4.18, to lower the mark woke nobody.
+#[cfg(target_os = "linux")]
+static HAS_LOW_WATER_MARK: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    let release = rustix::system::uname().release().to_string_lossy().into_owned();
+    let numbers =
+        release.split(|c: char| !c.is_ascii_digit()).map_while(|it| it.parse::<u32>().ok());
+    numbers.ge([4, 18])
+});
 
 /// Sends `bytes` on a blocking socket, letting them wait to share a segment with what the caller
 /// must send next.
@@ -153,6 +182,23 @@ mod tests {
         let (error, _) = tokio::join!(send, client.read_to_end(&mut received));
         assert_eq!(error.kind(), io::ErrorKind::UnexpectedEof);
         assert!(received == data[7..]);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn a_reader_sleeps_below_the_mark_and_wakes_when_it_is_lowered() {
+        let listener = listen("127.0.0.1", 0).unwrap();
+        let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (socket, _) = listener.accept().await.unwrap();
+        let wakes_within =
+            |millis| tokio::time::timeout(Duration::from_millis(millis), socket.readable());
+        // A new socket counts as readable until it has been tried.
+        socket.try_read(&mut [0]).unwrap_err();
+        wake_reader_at(&socket, 100).unwrap();
+        client.write_all(&[0; 10]).unwrap();
+        assert!(wakes_within(50).await.is_err());
+        wake_reader_at(&socket, 1).unwrap();
+        assert!(wakes_within(60_000).await.is_ok());
     }
 
     #[test]

@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
+use super::crowd::Crowd;
 use super::frame::{self, Fatal};
 use super::handshake::Handshake;
 use super::limits::{Budget, Charge};
@@ -70,6 +71,7 @@ struct Connection {
     input: BytesMut,
     output: Vec<u8>,
     waiting: Waiting<(Answer, Charge)>,
+    crowd: Crowd,
     budget: Arc<Budget>,
 }
 
@@ -116,7 +118,8 @@ pub(super) async fn refuse(stream: TcpStream, budget: Arc<Budget>, limit: usize)
 
 impl Connection {
     fn new(stream: TcpStream, budget: Arc<Budget>) -> Self {
-        Self { stream, input: BytesMut::new(), output: Vec::new(), waiting: Waiting::new(), budget }
+        let (waiting, crowd) = (Waiting::new(), Crowd::default());
+        Self { stream, input: BytesMut::new(), output: Vec::new(), waiting, crowd, budget }
     }
 
     async fn open(
@@ -166,6 +169,7 @@ impl Connection {
                     verifier.verify(token).map_err(Fatal::unauthorized)?;
                     checked = Instant::now();
                 }
+                self.crowd.note_request(input.len());
                 if let Some(request) = parse(input, &caller)? {
                     self.begin(service.clone(), request, room);
                 }
@@ -176,7 +180,8 @@ impl Connection {
             self.flush().await?;
             tokio::select! {
                 biased;
-                () = self.waiting.until_some_end() => {
+                callers = self.waiting.until_some_end() => {
+                    self.crowd.release(callers, &self.stream);
                     while let Some((answer, _charge)) = self.waiting.take_ended() {
                         write_answer(&mut self.output, answer);
                         if self.output.len() >= WRITE_SIZE {
@@ -184,7 +189,10 @@ impl Connection {
                         }
                     }
                 }
-                read = fill(&mut self.stream, &mut self.input), if may_read => read?,
+                read = fill(&mut self.stream, &mut self.input), if may_read => {
+                    self.crowd.note_read(read?, &self.stream)?;
+                }
+                () = self.crowd.until_late() => self.crowd.give_up(&self.stream)?,
             }
         }
     }
@@ -201,6 +209,7 @@ impl Connection {
         let Some(len) = frame::next_len(&self.input).filter(is_large) else {
             return Ok(frame::split(&mut self.input, frame::MAX_REQUEST_LEN)?.map(|it| (it, None)));
         };
+        self.crowd.stop_waiting(&self.stream)?;
         self.flush().await?;
         let room = self.waiting.beside(self.budget.admit_large(len)).await;
         // In a buffer of its own, which goes with the call.
@@ -251,14 +260,15 @@ impl Connection {
     }
 }
 
-/// Reads what has arrived. The buffer grows with the bytes, never with what a frame claims.
-async fn fill(stream: &mut TcpStream, input: &mut BytesMut) -> Result<(), End> {
+/// Reads what has arrived, and says how much. The buffer grows with the bytes, never with what a
+/// frame claims.
+async fn fill(stream: &mut TcpStream, input: &mut BytesMut) -> Result<usize, End> {
     if input.capacity() - input.len() < READ_SIZE / 4 {
         input.reserve(READ_SIZE);
     }
     match stream.read_buf(input).await? {
         0 => Err(End::Closed),
-        _ => Ok(()),
+        bytes => Ok(bytes),
     }
 }
 

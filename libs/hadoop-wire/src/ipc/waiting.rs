@@ -36,10 +36,11 @@ impl<T: Send + 'static> Waiting<T> {
         self.ended.pop_front()
     }
 
-    pub async fn until_some_end(&mut self) {
+    /// Says how many have.
+    pub async fn until_some_end(&mut self) -> usize {
         poll_fn(|context| {
             self.advance(context);
-            if self.ended.is_empty() { Poll::Pending } else { Poll::Ready(()) }
+            if self.ended.is_empty() { Poll::Pending } else { Poll::Ready(self.ended.len()) }
         })
         .await
     }

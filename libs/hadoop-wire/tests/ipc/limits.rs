@@ -57,28 +57,52 @@ fn ask_now(client: &Client) -> Result<Answer, Error> {
     client.call(&Ask { user: "now".into() })
 }
 
-/// Sends calls without waiting for their answers, as Hadoop's client does for its threads, and
-/// then reads every answer.
-fn pipeline(address: &str, calls: i32, size: usize) {
-    let frame = |call_id, body: Vec<u8>| {
-        let rpc_kind = Some(RpcKindProto::RpcProtocolBuffer.into());
-        let header = RpcRequestHeaderProto { rpc_kind, call_id, ..Default::default() };
-        let content = [header.encode_length_delimited_to_vec(), body].concat();
-        [(content.len() as u32).to_be_bytes().to_vec(), content].concat()
-    };
+fn frame(call_id: i32, body: Vec<u8>) -> Vec<u8> {
+    let rpc_kind = Some(RpcKindProto::RpcProtocolBuffer.into());
+    let header = RpcRequestHeaderProto { rpc_kind, call_id, ..Default::default() };
+    let content = [header.encode_length_delimited_to_vec(), body].concat();
+    [(content.len() as u32).to_be_bytes().to_vec(), content].concat()
+}
+
+fn connect(address: &str) -> TcpStream {
     let user = UserInformationProto { effective_user: Some("ann".into()), real_user: None };
     let context = IpcConnectionContextProto { user_info: Some(user), protocol: None };
+    let mut socket = TcpStream::connect(address).unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(50))).unwrap();
+    socket.write_all(b"hrpc\x09\0\0").unwrap();
+    socket.write_all(&frame(-3, context.encode_length_delimited_to_vec())).unwrap();
+    socket
+}
+
+/// Sends calls without waiting for their answers, as Hadoop's client does for its threads, and
+/// then reads every answer.
+fn pipeline(mut socket: &TcpStream, calls: i32, size: usize) {
     let method = RequestHeaderProto { method_name: Ask::METHOD.into(), ..Default::default() };
     let ask = Ask { user: "x".repeat(size) };
     let call = [method.encode_length_delimited_to_vec(), ask.encode_length_delimited_to_vec()];
-    let mut socket = TcpStream::connect(address).unwrap();
-    socket.write_all(b"hrpc\x09\0\0").unwrap();
-    socket.write_all(&frame(-3, context.encode_length_delimited_to_vec())).unwrap();
     (0..calls).for_each(|number| socket.write_all(&frame(number, call.concat())).unwrap());
     for _ in 0..calls {
         let mut length = [0; 4];
         socket.read_exact(&mut length).unwrap();
         socket.read_exact(&mut vec![0; u32::from_be_bytes(length) as usize]).unwrap();
+    }
+}
+
+#[test]
+fn whatever_follows_a_crowd_of_calls_is_answered() {
+    for (calls, size) in [(1, 1), (20, 100), (200, 100), (1, 16_500), (1, 1_000_000)] {
+        let (server, service) = start(Limits::default());
+        let socket = connect(&server.address);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                eventually(|| service.begun.load(Ordering::SeqCst) >= 50);
+                service.gate.close();
+            });
+            pipeline(&socket, 50, 100);
+            pipeline(&socket, calls, size);
+            pipeline(&socket, 1, 1);
+        });
+        assert_eq!(service.begun.load(Ordering::SeqCst), 51 + calls as usize);
     }
 }
 
@@ -100,7 +124,7 @@ fn calls_past_the_budget_wait_unread_while_other_clients_are_served() {
     for (limits, calls, size, admitted) in [(small, 200, 6 << 10, 10), (large, 8, 1_300_000, 3)] {
         let (server, service) = start(limits);
         std::thread::scope(|scope| {
-            scope.spawn(|| pipeline(&server.address, calls, size));
+            scope.spawn(|| pipeline(&connect(&server.address), calls, size));
             eventually(|| service.begun.load(Ordering::SeqCst) >= admitted);
             let other = server.client(None);
             let served = (0..50).all(|_| ask_now(&other).is_ok());
