@@ -63,9 +63,10 @@ impl Namespace {
         }
     }
 
-    /// A copy in which every tree that is coming in has its records, if one lacks them here.
-    pub(crate) fn with_arrivals_recorded(&self) -> Option<Self> {
-        let arrival = |it: &Self| it.crossings.iter().position(|crossing| crossing.way == Way::In);
+    /// A copy in which every tree that is coming into `top` has its records, if one lacks them here.
+    pub(crate) fn with_arrivals_recorded(&self, top: u32) -> Option<Self> {
+        let arrival =
+            |it: &Self| it.crossings.iter().position(|it| it.way == Way::In && it.top == top);
         let mut copy = arrival(self).map(|_| self.clone())?;
         while let Some(index) = arrival(&copy) {
             copy.advance_crossing(index);

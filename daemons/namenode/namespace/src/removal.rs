@@ -13,8 +13,8 @@ use crate::Namespace;
 use crate::ids::GENERATIONS;
 use crate::store::inode::{Inode, ROOT};
 
-/// How many inodes or records one command deals with. It decides what a replay does, so it is part of the log's
-/// format. The simulation's trees are small.
+/// How many inodes, blocks or records one command deals with. It decides what a replay does, so it
+/// is part of the log's format. The simulation's trees are small.
 pub(crate) const STEP: u64 = if cfg!(test) { 2 } else { 10_000 };
 
 impl Namespace {
@@ -35,8 +35,7 @@ impl Namespace {
         self.inode_count -= self.usage_of(top).names();
         self.record_departure(top);
         self.unlink(top, time);
-        if !self.is_large(top) {
-            self.free_tree(top);
+        if !self.is_large(top) && self.free_tree(top) {
             return;
         }
         let tables = self.leases.keys().chain(self.histories.keys()).copied();
@@ -68,12 +67,13 @@ impl Namespace {
 
     /// Frees a step's worth, children before their parents, and says whether that was all.
     fn free_tree(&mut self, top: u32) -> bool {
-        let mut slot = top;
-        for _ in 0..STEP {
+        let (mut slot, mut work) = (top, 0);
+        while work < STEP {
             while let Some(child) = self.directory(slot).and_then(|it| it.children.iter().next()) {
                 slot = child;
             }
             let parent = self.inodes[slot].parent;
+            work += self.blocks_of(slot).len().max(1) as u64;
             self.free_inode(slot);
             if slot == top {
                 return true;

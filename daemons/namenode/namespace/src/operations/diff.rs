@@ -21,10 +21,6 @@ impl Namespace {
         from: &str,
         to: &str,
     ) -> Result<Vec<Difference>> {
-        // A directory that has come back may have names that no record shows yet.
-        if let Some(recorded) = self.with_arrivals_recorded() {
-            return recorded.snapshot_diff(caller, path, from, to);
-        }
         // A path that is barred, or is a file, fails as it would on the way into a snapshot.
         self.resolve(caller, &format!("{path}/{DOT_SNAPSHOT}"), Intent::Read)?;
         let resolved = self.resolve(caller, path, Intent::Read)?;
@@ -46,8 +42,8 @@ impl Namespace {
                 )
             }),
         };
-        let (from, to) = (position(from)?, position(to)?);
-        let [earlier, later] = [from.min(to), from.max(to)].map(|index| Side {
+        let (first, second) = (position(from)?, position(to)?);
+        let [earlier, later] = [first.min(second), first.max(second)].map(|index| Side {
             namespace: self,
             top,
             scope,
@@ -56,6 +52,10 @@ impl Namespace {
         });
         earlier.check_readable(caller)?;
         later.check_readable(caller)?;
+        // A directory that has come back may have names that no record shows yet.
+        if let Some(recorded) = self.with_arrivals_recorded(top) {
+            return recorded.snapshot_diff(caller, path, from, to);
+        }
 
         let [start, end] = [earlier, later].map(|it| it.epoch.map_or(u32::MAX, |it| it.snapshot));
         let between = start..end;
@@ -68,7 +68,7 @@ impl Namespace {
         let lines = changes
             .into_iter()
             .flat_map(|(path, entries)| [Difference::Modified(path)].into_iter().chain(entries));
-        Ok(if from <= to { lines.collect() } else { lines.map(reverse).collect() })
+        Ok(if first <= second { lines.collect() } else { lines.map(reverse).collect() })
     }
 }
 

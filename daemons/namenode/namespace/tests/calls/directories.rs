@@ -88,6 +88,20 @@ fn a_large_tree_is_gone_at_once_and_freed_in_steps() {
 }
 
 #[test]
+fn a_few_files_of_many_blocks_are_freed_in_steps_too() {
+    let mut fs = Session::new();
+    (0..250).for_each(|number| fs.put(&format!("/big/{number}"), &[1; 100]));
+    fs.ok(delete("/big"));
+    assert_eq!((fs.status("/big"), fs.namespace.inode_count()), (None, 1));
+    let mut removed = vec![fs.effects.removed.len()];
+    while fs.namespace.needs_sweeping() {
+        fs.ok(Operation::Sweep);
+        removed.push(fs.effects.removed.len());
+    }
+    assert_eq!(removed, [10_000, 10_000, 5000]);
+}
+
+#[test]
 fn malformed_and_reserved_paths_are_refused() {
     let mut fs = Session::new();
     for path in ["", "relative", "/a/../b", "/a/./b", "/a:b", "/a//b"] {
