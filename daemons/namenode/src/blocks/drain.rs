@@ -1,16 +1,17 @@
 //! Counts what keeps each leaving DataNode from going, and says why if it cannot finish.
 //!
-//! The copies themselves are ordered as any others. The count is taken afresh from the replicas on
+//! The copies themselves are ordered as any others. The last count is taken afresh from the replicas on
 //! DataNodes that are up, so that nothing is removed on the word of one that has since gone away.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use howdah_namespace::{BlockId, BlockInfo, BlockState, Namespace};
+use howdah_namespace::{BlockState, Namespace};
 
 use super::BlockManager;
 use super::health::Health;
 use super::nodes::{Leaving, Liveness, NodeIndex};
+use super::tally::{Cause, Remainder, Tallies, Tally};
 use super::writers::file_of;
 
 /// How old the count in reports may get when the operator does not ask.
@@ -26,50 +27,9 @@ pub(crate) struct Departure {
     pub obstacle: Option<String>,
 }
 
-/// Why a block cannot move, the gravest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
-    TooFew,
-    Damaged,
-    NoSource,
-    NoTarget,
-    Open,
-}
-
-#[derive(Default)]
-struct Tally {
-    blocks_left: u64,
-    /// With how many blocks, and one of them.
-    stuck: BTreeMap<Cause, (u64, BlockId)>,
-}
-
-impl Tally {
-    fn add(&mut self, id: BlockId, cause: Option<Cause>) {
-        self.blocks_left += 1;
-        if let Some(cause) = cause {
-            self.stuck.entry(cause).or_insert((0, id)).0 += 1;
-        }
-    }
-}
-
-/// The DataNodes that stay.
-struct Remainder {
-    count: usize,
-    /// Those that can take blocks, the roomiest first.
-    serving: Vec<NodeIndex>,
-    sufficient: usize,
-}
-
-impl Remainder {
-    /// The replicas that a block must have on them.
-    fn needs(&self, info: BlockInfo<'_>) -> usize {
-        let wanted = usize::from(info.replication).max(1);
-        if wanted <= self.count { wanted } else { wanted.min(self.sufficient) }
-    }
-}
-
 impl BlockManager {
     pub(super) fn follow_departures(&mut self, namespace: &Namespace, now: Instant) {
+        self.advance_slow_count(namespace);
         if self.departures_counted_at.is_none_or(|time| now.duration_since(time) >= COUNT_EVERY) {
             self.count_departures(namespace, now);
         }
@@ -81,15 +41,14 @@ impl BlockManager {
         if self.nodes.layout().leaving.is_empty() {
             return Vec::new();
         }
-        let mut tallies = BTreeMap::new();
         for index in self.nodes.indexes() {
             if let Some(leaving) = &mut self.nodes[index].leaving {
                 leaving.first_counted.get_or_insert(now);
-                tallies.insert(index, Tally::default());
             }
         }
         let remainder = self.remainder();
-        self.count_complete(namespace, &remainder, &mut tallies);
+        let mut tallies = self.tallies(namespace, &remainder);
+        self.count_damaged(namespace, &mut tallies);
         self.count_open(namespace, &remainder, &mut tallies, now);
 
         let mut by_name = BTreeMap::<&str, Vec<NodeIndex>>::new();
@@ -133,48 +92,8 @@ impl BlockManager {
         described.into_iter().map(note).collect()
     }
 
-    fn remainder(&self) -> Remainder {
-        let serving = self.nodes.staying().filter(|(_, node)| node.is_serving());
-        let mut serving: Vec<_> = serving.map(|(index, _)| index).collect();
-        serving.sort_by_key(|&node| std::cmp::Reverse(self.nodes[node].usage.remaining));
-        let sufficient = self.nodes.layout().sufficient();
-        Remainder { count: self.nodes.staying().count(), serving, sufficient }
-    }
-
-    /// How many of `holders` are up and staying.
-    fn lasting(&self, holders: &[NodeIndex]) -> usize {
-        self.staying(holders).iter().filter(|&&node| self.nodes[node].is_serving()).count()
-    }
-
-    fn count_complete(
-        &self,
-        namespace: &Namespace,
-        remainder: &Remainder,
-        tallies: &mut BTreeMap<NodeIndex, Tally>,
-    ) {
-        let leaving: Vec<_> = tallies.keys().copied().collect();
-        for info in self.locations.held_by(&leaving).filter_map(|index| namespace.block_at(index)) {
-            let (holders, needed) = (self.good(info), remainder.needs(info));
-            if self.lasting(&holders) >= needed {
-                continue;
-            }
-            let target = remainder.serving.iter().find(|node| !holders.contains(node));
-            let cause = if needed > remainder.count {
-                Some(Cause::TooFew)
-            } else if !holders.iter().any(|&node| self.nodes[node].is_serving()) {
-                Some(Cause::NoSource)
-            } else if self.staying(&holders).len() >= needed
-                || !target.is_some_and(|&node| self.nodes[node].has_room_for(info.block.length))
-            {
-                Some(Cause::NoTarget)
-            } else {
-                None
-            };
-            for node in holders {
-                tallies.entry(node).and_modify(|tally| tally.add(info.block.id, cause));
-            }
-        }
-        // Most of a damaged replica is good, and it may be all that is left.
+    /// Most of a damaged replica is good, and it may be all that is left.
+    fn count_damaged(&self, namespace: &Namespace, tallies: &mut Tallies) {
         for info in self.others.keys().filter_map(|&id| namespace.block(id)) {
             let located = self.locate(info);
             if info.state == BlockState::Complete
@@ -193,7 +112,7 @@ impl BlockManager {
         &mut self,
         namespace: &Namespace,
         remainder: &Remainder,
-        tallies: &mut BTreeMap<NodeIndex, Tally>,
+        tallies: &mut Tallies,
         now: Instant,
     ) {
         let (patience, mut to_release) = (self.policy.writer_patience, Vec::new());

@@ -1,5 +1,7 @@
 //! Which DataNodes hold each complete block, in seven bytes a block.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -33,6 +35,10 @@ impl Locations {
             holders.extend_from_slice(further);
         }
         holders
+    }
+
+    pub fn has(&self, index: usize) -> bool {
+        self.first.get(index).is_some_and(|holders| holders[0].is_some())
     }
 
     pub fn set(&mut self, index: usize, holders: &[NodeIndex], health: Health) {
@@ -83,10 +89,18 @@ impl Locations {
     /// Each block that any of `nodes` holds, once. It is a scan, since lists by DataNode would
     /// triple the memory for what only a loss, a drain or a restart needs.
     pub fn held_by(&self, nodes: &[NodeIndex]) -> impl Iterator<Item = usize> {
+        self.held_within(0..usize::MAX, nodes)
+    }
+
+    pub fn held_within(
+        &self,
+        indexes: Range<usize>,
+        nodes: &[NodeIndex],
+    ) -> impl Iterator<Item = usize> {
         let mut is_sought = vec![false; usize::from(u16::MAX) + 1];
         nodes.iter().for_each(|node| is_sought[node.number()] = true);
-        let first =
-            self.first.iter().enumerate().take(if nodes.is_empty() { 0 } else { usize::MAX });
+        let end = if nodes.is_empty() { 0 } else { indexes.end };
+        let first = self.first.iter().enumerate().take(end).skip(indexes.start);
         first.filter_map(move |(index, holders)| {
             let has_further = || {
                 let further = self.further.get(&index);

@@ -13,6 +13,7 @@
 //! - [`redundancy`] copies blocks to where [`placement`] says, and [`balance`] to emptier DataNodes.
 //! - [`deletion`] removes what is then surplus. So a block moves without ever having fewer replicas.
 //! - [`drain`] and [`restart`] say when a DataNode may go, and move its [`writers`] off it.
+//!   A drain's progress comes from [`tally`].
 //! - [`recovery`] closes blocks whose writers are gone, and [`checks`] tests what readers report.
 
 mod balance;
@@ -29,6 +30,7 @@ mod redundancy;
 mod reports;
 mod restart;
 mod roll_call;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod writers;
@@ -176,6 +178,7 @@ pub(crate) struct BlockManager {
     survey: health::Survey,
     balancer: balance::Balancer,
     departures_counted_at: Option<Instant>,
+    slow_count: tally::SlowCount,
     /// When each open block's writer was last told to move.
     released: HashMap<BlockId, Instant>,
     /// By health: the block index at which the next plan goes on.
@@ -201,6 +204,7 @@ impl BlockManager {
         self.copies.clear();
         self.vacated.clear();
         self.balancer = balance::Balancer::default();
+        self.slow_count.forget();
         self.recoveries.clear();
         self.orders.clear();
     }
@@ -319,8 +323,9 @@ impl BlockManager {
         start: usize,
     ) -> impl Iterator<Item = BlockInfo<'a>> {
         let end = if self.census(namespace).missing == 0 { 0 } else { namespace.block_slots() };
-        let blocks = (start..end).filter_map(|index| namespace.block_at(index));
-        blocks.filter(|info| info.state == BlockState::Complete && self.good(*info).is_empty())
+        let unlocated = (start..end).filter(|&index| !self.locations.has(index));
+        let blocks = unlocated.filter_map(|index| namespace.block_at(index));
+        blocks.filter(|info| info.state == BlockState::Complete)
     }
 
     fn good(&self, info: BlockInfo<'_>) -> Holders {

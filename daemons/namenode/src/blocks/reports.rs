@@ -52,6 +52,7 @@ impl BlockManager {
     }
 
     pub fn set_layout(&mut self, namespace: &Namespace, layout: Layout) {
+        self.slow_count.forget();
         let retired = self.nodes.set_layout(layout);
         self.bury(namespace, &retired);
     }

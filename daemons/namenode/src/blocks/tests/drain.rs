@@ -45,6 +45,24 @@ fn the_count_falls_as_blocks_move_off_and_a_removed_data_node_is_forgotten() {
 }
 
 #[test]
+fn a_large_file_system_is_counted_in_steps_but_never_found_drained_by_them() {
+    let mut cluster = Cluster::new(2);
+    cluster.world.blocks.slow_count.blocks_per_step = 3;
+    (0..20).for_each(|at| _ = cluster.store(&format!("/{at}"), 1, &[1]));
+    cluster.set_leaving(&[1], None);
+    assert_eq!(cluster.progress(), (20, false));
+    cluster.world.apply(Operation::Delete { path: "/7".into(), recursive: false });
+    for blocks_left in [20, 20, 20, 20, 20, 20, 19] {
+        cluster.world.blocks.advance_slow_count(&cluster.world.namespace);
+        assert_eq!(cluster.progress(), (blocks_left, false));
+    }
+    cluster.run(30);
+    assert_eq!(cluster.progress(), (0, true));
+    cluster.stop(0);
+    assert_eq!(cluster.progress(), (19, false));
+}
+
+#[test]
 fn calling_a_drain_off_puts_the_data_node_back_in_service_and_drops_the_surplus() {
     let mut cluster = Cluster::new(3);
     let block = cluster.store("/a", 2, &[1, 2]);
