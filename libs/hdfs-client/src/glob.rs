@@ -2,6 +2,7 @@
 //!
 //! They are not `globset`'s, whose `?` and `[..]` match one byte and not one character.
 
+use crate::at_once::try_map;
 use crate::{Error, FileStatus, FileSystem, Path, Result};
 
 /// The most patterns that braces may expand to.
@@ -100,9 +101,10 @@ pub(crate) fn expand<F: FileSystem + ?Sized>(fs: &F, pattern: &Path) -> Result<V
             candidates.retain(|(_, status)| status.as_ref().is_none_or(|status| status.is_dir));
             candidates = step(fs, candidates, &NamePattern::new(component)?)?;
         }
-        for (path, status) in candidates {
-            matches.extend(if status.is_some() { status } else { fs.try_status(&path)? });
-        }
+        let (listed, unseen): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|(_, status)| status.is_some());
+        matches.extend(listed.into_iter().filter_map(|(_, status)| status));
+        matches.extend(try_map(&unseen, |(path, _)| fs.try_status(path))?.into_iter().flatten());
     }
     matches.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(matches)
@@ -116,23 +118,28 @@ fn step<F: FileSystem + ?Sized>(
     parents: Vec<Candidate>,
     pattern: &NamePattern,
 ) -> Result<Vec<Candidate>> {
-    let mut children = Vec::new();
-    for (parent, _) in parents {
-        if let Some(name) = pattern.literal() {
-            children.push((parent.join(name), None));
-            continue;
-        }
-        // A file lists as itself, and is not its own child.
-        let fits = |entry: &FileStatus| entry.path != parent && pattern.matches(entry.path.name());
-        let mut next = Some(String::new());
-        while let Some(after) = next {
-            let (page, remaining) = match fs.list_page(&parent, &after) {
-                Err(Error::NotFound(_)) => break,
-                page => page?,
-            };
-            next = page.last().filter(|_| remaining > 0).map(|last| last.path.name().to_owned());
-            children.extend(page.into_iter().filter(fits).map(|e| (e.path.clone(), Some(e))));
-        }
+    if let Some(name) = pattern.literal() {
+        return Ok(parents.iter().map(|(parent, _)| (parent.join(name), None)).collect());
+    }
+    let found = try_map(&parents, |(parent, _)| fitting(fs, parent, pattern))?;
+    Ok(found.into_iter().flatten().map(|entry| (entry.path.clone(), Some(entry))).collect())
+}
+
+fn fitting<F: FileSystem + ?Sized>(
+    fs: &F,
+    parent: &Path,
+    pattern: &NamePattern,
+) -> Result<Vec<FileStatus>> {
+    // A file lists as itself, and is not its own child.
+    let fits = |entry: &FileStatus| entry.path != *parent && pattern.matches(entry.path.name());
+    let (mut children, mut next) = (Vec::new(), Some(String::new()));
+    while let Some(after) = next {
+        let (page, remaining) = match fs.list_page(parent, &after) {
+            Err(Error::NotFound(_)) => break,
+            page => page?,
+        };
+        next = page.last().filter(|_| remaining > 0).map(|last| last.path.name().to_owned());
+        children.extend(page.into_iter().filter(fits));
     }
     Ok(children)
 }

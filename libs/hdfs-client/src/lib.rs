@@ -5,6 +5,7 @@
 //! Everything blocks, and needs no runtime.
 
 mod acl;
+pub mod at_once;
 mod error;
 mod file_system;
 mod file_systems;
