@@ -12,6 +12,7 @@
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
+use howdah_hdfs_client::at_once::try_map;
 use howdah_hdfs_client::{self as fs, CreateOptions, FileSystem, Path, RenameMode, XAttrMode};
 
 use crate::{AttemptId, Error, ErrorKind, Result, RunId};
@@ -20,8 +21,6 @@ const PENDING: &str = "output";
 const SUCCESS: &str = "_SUCCESS";
 /// An extended attribute of the output directory.
 const WRITTEN_BY: &str = "user.howdah.job";
-/// The NameNode syncs concurrent renames together.
-const RENAMES_AT_ONCE: usize = 16;
 
 /// Where an attempt writes the file that is to be `name` in the output.
 pub(crate) fn attempt_file(staging: &Path, attempt: AttemptId, name: &str) -> Path {
@@ -147,19 +146,9 @@ impl Committer {
     pub fn commit(&mut self, files: &[(AttemptId, &str)]) -> Result<()> {
         let (file_system, staging, pending) =
             (&*self.file_system, &self.staging, self.staging.join(PENDING));
-        let rename = |files: &[(AttemptId, &str)]| {
-            files.iter().try_for_each(|&(attempt, name)| {
-                file_system.rename_atomic(
-                    &attempt_file(staging, attempt, name),
-                    &pending.join(name),
-                    RenameMode::NoReplace,
-                )
-            })
-        };
-        thread::scope(|scope| {
-            let chunks = files.chunks(files.len().div_ceil(RENAMES_AT_ONCE).max(1));
-            let threads: Vec<_> = chunks.map(|chunk| scope.spawn(move || rename(chunk))).collect();
-            threads.into_iter().try_for_each(|thread| joined(thread.join()))
+        try_map(files, |&(attempt, name)| {
+            let written = attempt_file(staging, attempt, name);
+            file_system.rename_atomic(&written, &pending.join(name), RenameMode::NoReplace)
         })?;
         self.marker.take().map_or(Ok(()), |thread| joined(thread.join()))?;
         match file_system.rename_atomic(&pending, &self.output, RenameMode::NoReplace) {

@@ -5,6 +5,7 @@
 
 pub(crate) mod commit;
 pub(crate) mod executor;
+mod inputs;
 mod plan;
 mod sample;
 mod scheduler;
@@ -22,7 +23,7 @@ use self::plan::{MapPlan, Sharing};
 use self::scheduler::{Command, Scheduler};
 use crate::sdk::pipeline::no_such_mapper;
 use crate::task::runner::catching;
-use crate::task::spec::{JobSpec, Work};
+use crate::task::spec::{JobSpec, MapShare, Work};
 use crate::{
     Counter, Counters, Demand, Error, ErrorKind, Executor, InputFormat, Job, JobState,
     OutputFormat, Program, Result, TaskKind, TaskSpec, Worker, WorkerId,
@@ -114,7 +115,7 @@ impl<'a> Driver<'a> {
 
     /// The files that `job` would read.
     pub fn input_files(&self, job: &Job) -> Result<Vec<FileStatus>> {
-        Ok(plan::list_inputs(job, &self.file_systems)?
+        Ok(inputs::list_inputs(job, &self.file_systems)?
             .into_iter()
             .map(|file| file.status)
             .collect())
@@ -240,7 +241,7 @@ impl<'a> Driver<'a> {
             }
             if now >= next_report {
                 self.executor.report(&scheduler.status(name, JobState::Running));
-                next_report = now + REPORT_INTERVAL;
+                next_report = start.elapsed() + REPORT_INTERVAL;
             }
             event = self.executor.next_event(IDLE_CHECK);
         }
@@ -253,7 +254,8 @@ fn reduce_work(scheduler: &Scheduler, partition: usize) -> Work {
         let Some(&bytes) = output.segments.get(partition).filter(|&&bytes| bytes > 0) else {
             continue;
         };
-        maps.push((location.clone(), bytes));
+        let largest_block = output.largest_block;
+        maps.push(MapShare { location: location.clone(), bytes, largest_block });
         let total = |counter| output.counters.total(counter) as f64;
         let written = total(Counter::MAP_OUTPUT_RECORDS) - total(Counter::COMBINE_INPUT_RECORDS)
             + total(Counter::COMBINE_OUTPUT_RECORDS);

@@ -1,4 +1,4 @@
-//! Finds a job's input files, cuts them into splits, and shares the splits among map tasks.
+//! Cuts a job's input files into splits, and shares the splits among map tasks.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use howdah_config::Configuration;
 use howdah_config::keys::mapreduce as keys;
-use howdah_hdfs_client::{BlockLocation, FileStatus, FileSystem, FileSystems, Path};
+use howdah_hdfs_client::{BlockLocation, FileSystem, FileSystems, Path};
 
+use super::inputs::list_inputs;
 use crate::formats::input::delimiter;
-use crate::sdk::job::Input;
-use crate::{Error, ErrorKind, InputFormat, Job, Lines, Result, Split};
+use crate::{Error, InputFormat, Job, Lines, Result, Split};
 
 /// Below this, a task costs more to start than to run beside another.
 const SMALLEST_TASK: u64 = 1 << 20;
@@ -18,6 +18,8 @@ const SMALLEST_TASK: u64 = 1 << 20;
 const LARGEST_SORTING_TASK: u64 = (128 << 20) + 4 * COST_OF_A_SPLIT;
 /// The more that one table sees, the less is shuffled. This bounds what a failure costs.
 const LARGEST_AGGREGATING_TASK: u64 = 2 << 30;
+/// A mapper that gathers its input should not get more than a usual block of Hadoop's.
+const LARGEST_JOINED_SPLIT: u64 = 128 << 20;
 /// Opening a split costs about as much as reading this many bytes.
 const COST_OF_A_SPLIT: u64 = 64 << 10;
 const MAX_SPLITS: usize = 2_000_000;
@@ -39,61 +41,6 @@ pub(crate) enum Sharing {
     InOrder,
     /// With any, since values are folded.
     Freely,
-}
-
-pub(crate) struct InputFile {
-    pub status: FileStatus,
-    blocks: Vec<BlockLocation>,
-    format: InputFormat,
-    mapper: usize,
-}
-
-pub(crate) fn list_inputs(job: &Job, file_systems: &FileSystems) -> Result<Vec<InputFile>> {
-    let recursive = job.conf.get(keys::INPUT_RECURSIVE)?;
-    let skip_directories = job.conf.get(keys::INPUT_IGNORE_SUBDIRS)?;
-    let mut files = Vec::new();
-    for Input { pattern, format, mapper } in &job.inputs {
-        let format = format.map_or_else(|| InputFormat::configured(&job.conf), Ok)?;
-        if matches!(format, InputFormat::NLines(0) | InputFormat::FixedLength { key: 0, value: 0 })
-        {
-            return Err(Error::invalid_job(format!(
-                "The input format {format:?} needs a size above zero"
-            )));
-        }
-        let pattern = Path::new(pattern)?;
-        let file_system = file_systems.get(&pattern)?;
-        let mut matches = file_system.glob(&pattern)?;
-        // A hidden name counts when it is spelled out, and not when a wildcard finds it.
-        matches.retain(|status| !is_hidden(status) || status.path.name() == pattern.name());
-        if matches.is_empty() {
-            return Err(ErrorKind::MissingInput(file_system.qualify(&pattern)).into());
-        }
-        for top in matches {
-            let mut pending = file_system.list_located(&top.path)?;
-            pending.reverse();
-            while let Some((status, blocks)) = pending.pop() {
-                match status.is_dir {
-                    _ if top.is_dir && is_hidden(&status) => {}
-                    false => files.push(InputFile { status, blocks, format, mapper: *mapper }),
-                    true if recursive => {
-                        pending.extend(file_system.list_located(&status.path)?.into_iter().rev())
-                    }
-                    true if skip_directories => {}
-                    true => {
-                        let (path, key) = (status.path, keys::INPUT_RECURSIVE.name);
-                        return Err(Error::invalid_job(format!(
-                            "Not a file: {path}. Set {key}=true to read directories in the input"
-                        )));
-                    }
-                }
-            }
-        }
-    }
-    Ok(files)
-}
-
-fn is_hidden(status: &FileStatus) -> bool {
-    status.path.name().starts_with(['_', '.'])
 }
 
 pub(crate) fn plan(
@@ -154,7 +101,7 @@ pub(crate) fn plan(
     }
     let mut plans = share(shared, sharing, parallelism);
     if configured_max.is_none() {
-        plans.iter_mut().for_each(|plan| plan.splits.dedup_by(rejoin_bzip2));
+        plans.iter_mut().for_each(|plan| plan.splits.dedup_by(rejoin));
     }
     plans.append(&mut alone);
     plans.extend(job.generated.iter().map(|range| {
@@ -170,10 +117,10 @@ pub(crate) fn plan(
     Ok(plans)
 }
 
-/// Extends `first` over `next` if that goes on in the same bzip2 file, where each cut costs
-/// decoding a block twice.
-fn rejoin_bzip2(next: &mut Split, first: &mut Split) -> bool {
-    let goes_on = first.format.reads_bzip2_lines(&first.path)
+/// Extends `first` over `next` if that goes on in the same file. Each split costs the start of a
+/// mapper, which may load a model, and in bzip2 the decoding of a block twice.
+fn rejoin(next: &mut Split, first: &mut Split) -> bool {
+    let goes_on = first.len() + next.len() <= LARGEST_JOINED_SPLIT
         && first.range.end == next.range.start
         && (&first.path, first.format, first.mapper) == (&next.path, next.format, next.mapper);
     if goes_on {
@@ -313,17 +260,17 @@ mod tests {
     }
 
     #[test]
-    fn only_neighbours_in_one_bzip2_file_are_joined_again() {
+    fn only_neighbours_in_one_file_are_joined_again_and_only_up_to_a_block() {
         let split = |(name, range)| Split {
             path: Path::plain(name),
             range,
             format: InputFormat::Text,
             mapper: 0,
         };
-        let apart = [("a.bz2", 3..4), ("b.bz2", 4..5), ("c", 0..1), ("c", 1..2)].map(split);
-        let mut splits = [&[("a.bz2", 0..1), ("a.bz2", 1..2)].map(split)[..], &apart].concat();
-        splits.dedup_by(rejoin_bzip2);
-        assert_eq!(splits, [&[split(("a.bz2", 0..2))][..], &apart].concat());
+        let apart = [("a", 3..4), ("b", 4..5), ("b", 5..5 + LARGEST_JOINED_SPLIT)].map(split);
+        let mut splits = [&[("a", 0..1), ("a", 1..2)].map(split)[..], &apart].concat();
+        splits.dedup_by(rejoin);
+        assert_eq!(splits, [&[split(("a", 0..2))][..], &apart].concat());
     }
 
     #[test]

@@ -68,7 +68,7 @@ impl InputFormat {
     }
 
     /// Whether this is text, and `path` is a bzip2 file.
-    pub(crate) fn reads_bzip2_lines(self, path: &Path) -> bool {
+    fn reads_bzip2_lines(self, path: &Path) -> bool {
         matches!(self, Self::Text | Self::KeyValueText)
             && Codec::of_file(path.name()) == Some(Codec::Bzip2)
     }

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::{Codec, Encoder};
 use super::sequence_writer::SequenceWriter;
-use super::write_behind::WriteBehind;
+use super::write_behind::{File, WriteBehind};
 use crate::{Datum, Error, Result};
 
 const BUFFER: usize = 512 << 10;
+const FRUGAL_BUFFER: usize = 16 << 10;
 
 /// How records are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,11 +73,24 @@ enum Layout {
     Sequence(SequenceWriter),
 }
 
+/// A fast writer has a thread and some large buffers, which a task cannot afford for many files.
+#[derive(Clone, Copy)]
+pub(crate) enum Pace {
+    Fast,
+    Frugal,
+}
+
+enum Outlet {
+    Behind(WriteBehind),
+    Direct(Box<File>),
+}
+
 pub(crate) struct RecordWriter {
     layout: Layout,
     buffer: Vec<u8>,
+    flush_at: usize,
     /// Without a file, everything stays in the buffer.
-    file: Option<(Path, WriteBehind)>,
+    file: Option<(Path, Outlet)>,
     pub types: TypeId,
     pub has_records: bool,
 }
@@ -85,6 +99,7 @@ impl RecordWriter {
     pub fn new<K: Datum, V: Datum>(
         settings: &OutputSettings,
         file: Option<(Path, Box<dyn FileWriter>)>,
+        pace: Pace,
     ) -> Result<Self> {
         let mut buffer = Vec::new();
         let layout = match settings.format {
@@ -95,14 +110,17 @@ impl RecordWriter {
             }
         };
         let encode = |(path, file)| {
-            io::Result::Ok((
-                path,
-                WriteBehind::new(Encoder::new(settings.whole_file_codec(), file)?)?,
-            ))
+            let file = Encoder::new(settings.whole_file_codec(), file)?;
+            let outlet = match pace {
+                Pace::Fast => Outlet::Behind(WriteBehind::new(file)?),
+                Pace::Frugal => Outlet::Direct(Box::new(file)),
+            };
+            io::Result::Ok((path, outlet))
         };
         Ok(Self {
             layout,
             buffer,
+            flush_at: if matches!(pace, Pace::Fast) { BUFFER } else { FRUGAL_BUFFER },
             file: file.map(encode).transpose()?,
             types: TypeId::of::<(K, V)>(),
             has_records: false,
@@ -130,14 +148,16 @@ impl RecordWriter {
             }
             Layout::Sequence(writer) => writer.write::<K, V>(key, value, out)?,
         }
-        if self.buffer.len() < BUFFER { Ok(()) } else { self.flush() }
+        if self.buffer.len() < self.flush_at { Ok(()) } else { self.flush() }
     }
 
     fn flush(&mut self) -> Result<()> {
-        if let Some((path, file)) = &mut self.file {
-            file.write(&mut self.buffer).map_err(|error| Error::io(path, error))?;
-        }
-        Ok(())
+        let Some((path, outlet)) = &mut self.file else { return Ok(()) };
+        let written = match outlet {
+            Outlet::Behind(file) => file.write(&mut self.buffer),
+            Outlet::Direct(file) => file.write_all(&self.buffer).map(|()| self.buffer.clear()),
+        };
+        written.map_err(|error| Error::io(path, error))
     }
 
     /// Finishes the file. Returns its length, and its bytes if it is in memory.
@@ -146,10 +166,14 @@ impl RecordWriter {
             writer.end_block(&mut self.buffer)?;
         }
         self.flush()?;
-        let Some((path, file)) = self.file else {
+        let Some((path, outlet)) = self.file else {
             return Ok((self.buffer.len() as u64, self.buffer));
         };
-        let file = file.finish().map_err(|error| Error::io(path, error))?;
+        let finished = match outlet {
+            Outlet::Behind(file) => file.finish(),
+            Outlet::Direct(file) => file.finish(),
+        };
+        let file = finished.map_err(|error| Error::io(path, error))?;
         let len = file.position();
         file.close()?;
         Ok((len, Vec::new()))

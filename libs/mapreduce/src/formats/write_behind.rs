@@ -10,7 +10,7 @@ use howdah_hdfs_client::FileWriter;
 
 use super::codec::Encoder;
 
-type File = Encoder<Box<dyn FileWriter>>;
+pub(super) type File = Encoder<Box<dyn FileWriter>>;
 
 pub(super) struct WriteBehind {
     full: SyncSender<Vec<u8>>,

@@ -76,7 +76,8 @@ impl Pipeline {
         for (range, partition) in segments.into_iter().zip(0..) {
             let reduce = context(TaskKind::Reduce, partition)?;
             let store = Store::Memory(shuffled[range.start as usize..range.end as usize].to_vec());
-            let segment = (!range.is_empty()).then_some(Segment { store, map: None });
+            let segment =
+                (!range.is_empty()).then_some(Segment { store, map: None, largest_block: 0 });
             (self.reduce)(
                 &mut Merge::new(segment.into_iter().collect(), MEMORY, &reduce)?,
                 &reduce,

@@ -168,7 +168,7 @@ impl<K: Datum, V: Datum> Sorter<'_, K, V> {
             }
             segments.push(writer.end_segment()?);
         }
-        self.context.bump(Counter::SPILLED_RECORDS, writer.records);
+        note_written(&writer, self.context);
         self.buffer.clear();
         Ok(segments)
     }
@@ -183,20 +183,25 @@ impl<K: Datum, V: Datum> Sorter<'_, K, V> {
         let Self { context, spills, buffer, .. } = self;
         drop(buffer);
         let mut writer = SegmentWriter::new(out, context.compresses_map_output());
-        let mut merged = Vec::new();
+        let (mut merged, largest_block) = (Vec::new(), context.largest_block.get());
         for partition in 0..context.reducers() as usize {
             let segments = spills
                 .iter()
                 .filter(|(_, segments)| !segments[partition].is_empty())
                 .map(|(path, segments)| Store::File(path.clone(), segments[partition].clone()))
-                .map(|store| Segment { store, map: None });
+                .map(|store| Segment { store, map: None, largest_block });
             Merge::new(segments.collect(), context.sort_memory(), context)?
                 .copy_to(&mut writer, context)?;
             merged.push(writer.end_segment()?);
         }
-        context.bump(Counter::SPILLED_RECORDS, writer.records);
+        note_written(&writer, context);
         Ok(merged)
     }
+}
+
+fn note_written(writer: &SegmentWriter, context: &Context) {
+    context.bump(Counter::SPILLED_RECORDS, writer.records);
+    context.largest_block.update(|largest| largest.max(writer.largest_block));
 }
 
 /// Sorts a combiner's output again. A script that gathers keys in a dictionary emits them in any order.

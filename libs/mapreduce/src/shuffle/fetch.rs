@@ -8,6 +8,7 @@ use howdah_platform::memory::huge_vec;
 use serde::{Deserialize, Serialize};
 
 use super::segment::{Segment, Store};
+use crate::task::spec::MapShare;
 use crate::{AttemptId, Context, Counter, Error, ErrorKind, Result};
 
 const COPY_BUFFER: u64 = 256 << 10;
@@ -42,32 +43,33 @@ pub trait Fetcher {
     fn fetch(&self, map: &MapLocation, partition: u32) -> io::Result<MapOutput>;
 }
 
-/// Fetches from each map, whose segment has the length beside it. Up to `memory` bytes are kept in
-/// memory and the rest in scratch files. The segments are returned in the order of the maps.
+/// Fetches from each map. Up to `memory` bytes are kept in memory and the rest in scratch files.
+/// The segments are returned in the order of the maps.
 pub(crate) fn fetch_all(
-    maps: &[(MapLocation, u64)],
+    maps: &[MapShare],
     fetcher: &dyn Fetcher,
     mut memory: u64,
     context: &Context,
 ) -> Result<Vec<Segment>> {
     let partition = context.attempt().task.index;
     // Holding a small part of a large input would take the memory and spare little of the disk.
-    if maps.iter().map(|(_, length)| length).sum::<u64>() / WORTH_HOLDING > memory {
+    if maps.iter().map(|share| share.bytes).sum::<u64>() / WORTH_HOLDING > memory {
         memory = 0;
     }
     let mut segments = Vec::new();
     // Each reduce starts at another map, so that they do not all call on one server at once.
     let first = partition as usize * maps.len() / context.reducers() as usize;
-    for (map, expected) in maps[first..].iter().chain(&maps[..first]) {
+    for share in maps[first..].iter().chain(&maps[..first]) {
+        let &MapShare { location: ref map, bytes: expected, largest_block } = share;
         let blame = |error: io::Error| {
             ErrorKind::Fetch { map: map.attempt, cause: error.to_string() }.into()
         };
         let store = match fetcher.fetch(map, partition).map_err(blame)? {
             MapOutput::Local(directory) => {
-                locate(&directory, partition, *expected).map_err(blame)?
+                locate(&directory, partition, expected).map_err(blame)?
             }
-            MapOutput::Remote { length, .. } if length != *expected => {
-                return Err(blame(wrong_length(length, *expected)));
+            MapOutput::Remote { length, .. } if length != expected => {
+                return Err(blame(wrong_length(length, expected)));
             }
             MapOutput::Remote { length, mut body } if length <= memory => {
                 memory -= length;
@@ -81,8 +83,8 @@ pub(crate) fn fetch_all(
                 Store::File(path, 0..length)
             }
         };
-        segments.push(Segment { store, map: Some(map.attempt) });
-        context.bump(Counter::REDUCE_SHUFFLE_BYTES, *expected);
+        segments.push(Segment { store, map: Some(map.attempt), largest_block });
+        context.bump(Counter::REDUCE_SHUFFLE_BYTES, expected);
         context.bump(Counter::SHUFFLED_MAPS, 1);
         context.keep_alive()?;
     }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::record::{self, SortedRecords};
-use super::segment::{BLOCK, Segment, SegmentReader, SegmentWriter, Store};
+use super::segment::{Segment, SegmentReader, SegmentWriter, Store};
 use crate::{Context, Counter, Result};
 
 /// A tournament tree of losers, which costs one comparison a level for each record.
@@ -24,12 +24,21 @@ struct Player {
 impl Merge {
     /// Merges any number of segments, in several passes if their blocks would not fit in `memory`.
     pub fn new(mut segments: Vec<Segment>, memory: usize, context: &Context) -> Result<Self> {
-        let width = (memory / BLOCK).max(2);
-        while segments.len() > width {
-            let mut rest = mem::take(&mut segments).into_iter();
-            while segments.len() + rest.len() > width && rest.len() > 1 {
-                let group = Self::of(rest.by_ref().take(width).collect())?;
-                segments.push(group.into_segment(context)?);
+        let need = |segments: &[Segment]| segments.iter().map(Segment::memory).sum::<usize>();
+        while segments.len() > 2 && need(&segments) > memory {
+            let mut excess = need(&segments) - memory;
+            let mut rest = mem::take(&mut segments).into_iter().peekable();
+            while excess > 0 && rest.len() > 1 {
+                let (mut group, mut taken) = (Vec::new(), 0);
+                while let Some(next) =
+                    rest.next_if(|next| group.len() < 2 || taken + next.memory() <= memory)
+                {
+                    taken += next.memory();
+                    group.push(next);
+                }
+                let merged = Self::of(group)?.into_segment(context)?;
+                excess = (excess + merged.memory()).saturating_sub(taken);
+                segments.push(merged);
             }
             segments.extend(rest);
         }
@@ -68,7 +77,8 @@ impl Merge {
         let mut writer = SegmentWriter::new(&mut file, false);
         self.copy_to(&mut writer, context)?;
         context.bump(Counter::SPILLED_RECORDS, writer.records);
-        Ok(Segment { store: Store::File(path, writer.end_segment()?), map: None })
+        let store = Store::File(path, writer.end_segment()?);
+        Ok(Segment { store, map: None, largest_block: writer.largest_block })
     }
 
     #[inline(always)]

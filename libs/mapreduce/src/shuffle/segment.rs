@@ -16,7 +16,7 @@ use crate::{AttemptId, Error, ErrorKind, Result};
 const VERSION: u8 = 1;
 const HEADER: usize = 10;
 /// Small enough that a merge's current blocks stay in the processor's cache.
-pub(crate) const BLOCK: usize = 96 << 10;
+const BLOCK: usize = 96 << 10;
 
 /// Writes segments one after another.
 pub(crate) struct SegmentWriter<'a> {
@@ -26,11 +26,14 @@ pub(crate) struct SegmentWriter<'a> {
     start: u64,
     position: u64,
     pub records: u64,
+    /// Before compression. A block holds whole records, however large.
+    pub largest_block: usize,
 }
 
 impl<'a> SegmentWriter<'a> {
     pub fn new(out: &'a mut dyn Write, compress: bool) -> Self {
-        Self { out, compress, block: vec![0; HEADER], start: 0, position: 0, records: 0 }
+        let block = vec![0; HEADER];
+        Self { out, compress, block, start: 0, position: 0, records: 0, largest_block: 0 }
     }
 
     #[inline]
@@ -64,6 +67,7 @@ impl<'a> SegmentWriter<'a> {
     }
 
     fn write_block(&mut self) -> Result<()> {
+        self.largest_block = self.largest_block.max(self.block.len());
         let compress = self.compress && self.block.len() > HEADER;
         if compress {
             let packed = lz4_flex::block::compress_prepend_size(&self.block[HEADER..]);
@@ -87,6 +91,7 @@ impl<'a> SegmentWriter<'a> {
 pub(crate) struct Segment {
     pub store: Store,
     pub map: Option<AttemptId>,
+    pub largest_block: usize,
 }
 
 pub(crate) enum Store {
@@ -95,6 +100,11 @@ pub(crate) enum Store {
 }
 
 impl Segment {
+    /// What its reader may take.
+    pub fn memory(&self) -> usize {
+        self.largest_block.max(BLOCK)
+    }
+
     pub fn open(self) -> SegmentReader {
         let (source, remaining): (Box<dyn Read>, _) = match self.store {
             Store::Memory(bytes) => {
@@ -206,7 +216,8 @@ mod tests {
     }
 
     fn read(bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let mut reader = Segment { store: Store::Memory(bytes), map: None }.open();
+        let mut reader =
+            Segment { store: Store::Memory(bytes), map: None, largest_block: 0 }.open();
         let mut values = Vec::new();
         while reader.advance()? {
             values.push(reader.current().1.to_vec());

@@ -108,7 +108,8 @@ impl TaskRunner {
             }
         }
         let files = context.finish()?.into_keys().collect();
-        Ok(TaskOutput { counters: control.progress().counters, shuffle_time, files, segments })
+        let (counters, largest_block) = (control.progress().counters, context.largest_block.get());
+        Ok(TaskOutput { counters, shuffle_time, files, segments, largest_block })
     }
 }
 

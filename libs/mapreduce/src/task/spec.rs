@@ -119,11 +119,19 @@ impl TaskSpec {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Work {
     Map(Vec<Split>),
-    /// The maps that have records for this partition, with how many bytes, and about how many records.
+    /// The maps that have records for this partition, and about how many records.
     Reduce {
-        maps: Vec<(MapLocation, u64)>,
+        maps: Vec<MapShare>,
         records: u64,
     },
+}
+
+/// What one map has for one reduce.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct MapShare {
+    pub location: MapLocation,
+    pub bytes: u64,
+    pub largest_block: usize,
 }
 
 /// How far a running attempt has come.
@@ -150,6 +158,8 @@ pub struct TaskOutput {
     pub(crate) files: Vec<String>,
     /// The size of each of a map's segments.
     pub(crate) segments: Vec<u64>,
+    /// The most memory that reading one of them takes.
+    pub(crate) largest_block: usize,
 }
 
 /// Why an attempt failed.

@@ -209,3 +209,23 @@ fn a_line_too_long_for_the_tasks_memory_is_named() {
         workspace.failure(by_offset, "in").contains("/in: the line at offset 0 is longer than")
     );
 }
+
+#[test]
+fn a_tree_is_read_in_the_order_of_a_walk_and_a_cycle_of_links_is_an_error() {
+    let mut workspace = Workspace::new();
+    let mut names: Vec<_> =
+        (0..600).map(|n| format!("in/{:03}{}", n / 2, ["/a/b", "/c"][n % 2])).collect();
+    names.push("in/z".into());
+    names.iter().for_each(|name| workspace.write(name, name));
+    workspace.conf.set(keys::INPUT_RECURSIVE, true);
+    let lines = |_: &_| {
+        let line = |line: Record, out: &mut Emitter<(), Text>| out.emit((), line.value);
+        Ok(Pipeline::map(line).sorted())
+    };
+    assert!(workspace.run(lines, "in").lines().eq(&names));
+    for link in ["loop/a/up", "loop/b/up"] {
+        fs::create_dir_all(workspace.path(link).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink("..", workspace.path(link)).unwrap();
+    }
+    assert!(workspace.failure(lines, "loop").contains("symbolic links"));
+}

@@ -1,6 +1,7 @@
 //! The programming model.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use howdah_mapreduce::{
     Configuration, Context, Descending, Emitter, InputFormat, Invocation, Mapper, OutputFormat,
@@ -97,6 +98,48 @@ fn each_split_gets_a_fresh_mapper_with_side_files_and_map_only_parts_go_from_the
     workspace.run_into(pipeline, "in", "out").unwrap();
     assert_eq!(workspace.names("out"), ["_SUCCESS", "part-m-00000", "part-m-00001"]);
     assert_eq!(fs::read(workspace.path("out/part-m-00000")).unwrap(), b"file b\t2\n");
+}
+
+#[test]
+fn a_mapper_starts_once_for_a_tasks_part_of_a_file_and_tasks_share_one_copy_of_a_side_file() {
+    #[derive(Clone)]
+    struct Starts;
+
+    impl Mapper<i64, i64> for Starts {
+        fn map(&mut self, _: Record, _: &mut Emitter<i64, i64>) -> Result<()> {
+            Ok(())
+        }
+
+        fn cleanup(&mut self, out: &mut Emitter<i64, i64>) -> Result<()> {
+            let model = fs::metadata(out.context().side_files()?.join("model"))?;
+            assert_eq!((model.len(), model.mode() & 0o777), (7, 0o555));
+            assert!(model.nlink() > 1);
+            out.emit(model.ino() as i64, 1)
+        }
+    }
+
+    let mut workspace = Workspace::new();
+    workspace.write("in", format!("{}\n", "x".repeat(999)).repeat(12_000));
+    workspace.write("model", "weights");
+    workspace.conf.set(SIDE_FILES, workspace.path("model").display());
+    let starts = workspace.run(|_| Ok(Pipeline::map(Starts).fold(|a, b| a + b)), "in");
+    assert_eq!(starts.split_once('\t').unwrap().1, "3\n");
+}
+
+#[test]
+fn many_named_outputs_are_all_written_whole() {
+    fn spread(line: Record, out: &mut Emitter<(), ()>) -> Result<()> {
+        let name = format!("n{}", line.value[0] as char);
+        out.context().emit_named::<Text, ()>(&name, line.value, ())
+    }
+    let (mut workspace, line) = (Workspace::new(), |digit| format!("{digit} and some text\n"));
+    workspace.write("in", (0..10).map(line).collect::<String>().repeat(3000));
+    workspace.conf.set(keys::REDUCES, 0);
+    workspace.run_into(|_| Ok(Pipeline::map(spread).sorted()), "in", "out").unwrap();
+    for digit in 0..10 {
+        let written = fs::read_to_string(workspace.path(&format!("out/n{digit}-m-00000")));
+        assert!(written.unwrap() == line(digit).repeat(3000));
+    }
 }
 
 #[test]

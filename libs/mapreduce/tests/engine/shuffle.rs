@@ -84,6 +84,29 @@ fn equal_keys_keep_the_order_of_the_input_through_spills_and_merges_in_several_p
 }
 
 #[test]
+fn a_reduce_merges_fewer_maps_at_once_when_their_records_are_large() {
+    fn inflate(line: Record, out: &mut Emitter<(), Text>) -> Result<()> {
+        out.emit((), &line.value.repeat(line.value.len() * 1000))
+    }
+    fn first((): (), values: &mut Values<(), Text>, out: &mut Emitter<(), Text>) -> Result<()> {
+        while let Some(value) = values.next_value()? {
+            out.emit((), &value[..1])?;
+        }
+        Ok(())
+    }
+    // The merge has 2.5 MiB, for eight records of 1 kB or of 900 kB.
+    for (letters, is_one_pass) in [(1, true), (30, false)] {
+        let (mut workspace, names) = (Workspace::new(), ["a", "b", "c", "d", "e", "f", "g", "h"]);
+        workspace.write("in", names.map(|name| name.repeat(letters) + "\n").concat());
+        workspace.conf.set(keys::INPUT_FORMAT, "NLineInputFormat");
+        workspace.conf.set("mapreduce.reduce.memory.mb", 16);
+        let output = workspace.run(|_| Ok(Pipeline::map(inflate).reduce(first)), "in");
+        assert_eq!(output, names.join("\n") + "\n");
+        assert_eq!(workspace.total(Counter::SPILLED_RECORDS) == 8, is_one_pass);
+    }
+}
+
+#[test]
 fn one_key_with_more_values_than_memory_streams_through() {
     let (mut workspace, _) = starved();
     fn count((): (), lines: &mut Values<(), Text>, out: &mut Emitter<(), i64>) -> Result<()> {

@@ -34,6 +34,8 @@ struct Phase {
     /// Those with neither a result nor a running attempt.
     pending: BTreeSet<u32>,
     completed: usize,
+    /// The sum of the winners' counters.
+    counters: Counters,
     max_attempts: u32,
     speculates: bool,
 }
@@ -92,6 +94,7 @@ impl Scheduler {
             pending: (0..hosts.len() as u32).collect(),
             tasks: hosts.into_iter().map(|hosts| Task { hosts, ..Task::default() }).collect(),
             completed: 0,
+            counters: Counters::default(),
             max_attempts,
             speculates,
         };
@@ -253,9 +256,13 @@ impl Scheduler {
         };
         self.kill_where(|other| other.task == attempt.task, "another attempt succeeded first");
         let location = MapLocation { attempt, shuffle_address: worker.shuffle_address };
-        self.task(attempt.task).winner =
-            Some(Winner { location, worker: worker.id, output, took: self.now - started });
+        self.phase(attempt.task.kind).counters.merge(&output.counters);
+        let winner = Winner { location, worker: worker.id, output, took: self.now - started };
+        let replaced = self.task(attempt.task).winner.replace(winner);
         let phase = self.phase(attempt.task.kind);
+        for (group, name, total) in replaced.iter().flat_map(|it| it.output.counters.iter()) {
+            phase.counters.add(group, name, total.wrapping_neg());
+        }
         phase.pending.remove(&attempt.task.index);
         phase.completed += 1;
     }

@@ -18,11 +18,11 @@ impl Scheduler {
                     *leader = &running.progress;
                 }
             }
-            for (task, index) in phase.tasks.iter().zip(0..) {
-                let finished = task.winner.as_ref().map(|winner| &winner.output.counters);
-                finished
-                    .or(leaders.get(&index).map(|progress| &progress.counters))
-                    .inspect(|own| counters.merge(own));
+            counters.merge(&phase.counters);
+            for (&index, progress) in &leaders {
+                if phase.tasks[index as usize].winner.is_none() {
+                    counters.merge(&progress.counters);
+                }
             }
             let total = phase.tasks.len() as u32;
             let completed =

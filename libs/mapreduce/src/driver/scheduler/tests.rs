@@ -199,3 +199,20 @@ fn under_random_faults_a_job_ends_and_uses_each_task_once() {
     }
     assert!(successes > 250, "{successes}");
 }
+
+#[test]
+fn a_map_that_runs_again_is_counted_once() {
+    let mut bench = Bench::new(&[0], 1, 2);
+    let counted = |records| {
+        let mut counters = Counters::default();
+        counters.bump(Counter::MAP_INPUT_RECORDS, records);
+        Ok(TaskOutput { counters, ..Default::default() })
+    };
+    bench.finish(0, counted(5));
+    bench.lose(WorkerId(0), true);
+    bench.step(Some(Event::WorkerJoined(worker(2))));
+    let is_map = |(_, attempt): &(WorkerId, AttemptId)| attempt.task.kind == TaskKind::Map;
+    bench.finish(bench.running.iter().position(is_map).unwrap(), counted(7));
+    let status = bench.scheduler.status("job", JobState::Running);
+    assert_eq!(status.counters.total(Counter::MAP_INPUT_RECORDS), 7);
+}

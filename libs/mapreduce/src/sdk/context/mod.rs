@@ -35,6 +35,8 @@ pub struct Context {
     output: OutputSettings,
     /// An empty buffer that one map task hands on to the next.
     pub(crate) sort_buffer: Cell<Option<SortBuffer>>,
+    /// Of the segments that a map has written.
+    pub(crate) largest_block: Cell<usize>,
     ticks: Cell<u64>,
     bytes_read: Cell<u64>,
     scratch_files: Cell<u32>,
@@ -69,6 +71,7 @@ impl Context {
             output: OutputSettings::new(job.output_format, &job.conf)?,
             job,
             sort_buffer: Cell::default(),
+            largest_block: Cell::default(),
             ticks: Cell::default(),
             bytes_read: Cell::default(),
             scratch_files: Cell::default(),
@@ -129,12 +132,12 @@ impl Context {
     }
 
     /// A local directory of this attempt's own that holds the job's side files, by their names.
+    /// Other attempts share the files, which are only to be read.
     pub fn side_files(&self) -> Result<&std::path::Path> {
         if let Some(directory) = self.side_files.get() {
             return Ok(directory);
         }
-        let directory = self.scratch.join("work");
-        side_files::localize(self, &directory)?;
+        let directory = side_files::localize(self, &self.scratch)?;
         Ok(self.side_files.get_or_init(|| directory))
     }
 

@@ -6,10 +6,12 @@ use std::collections::BTreeMap;
 use howdah_hdfs_client::{CreateOptions, FileWriter, Path};
 
 use super::{Context, is_hdfs};
-use crate::formats::output::RecordWriter;
+use crate::formats::output::{Pace, RecordWriter};
 use crate::sdk::emitter::Sink;
 use crate::task::spec::TaskKind;
 use crate::{Counter, Datum, Emitter, Error, Result};
+
+const FAST_NAMED_OUTPUTS: usize = 4;
 
 impl Context {
     /// Writes a record to the output file `<name>-r-NNNNN`, or `-m-` in a map, in the job's format.
@@ -20,6 +22,7 @@ impl Context {
         value: V::Ref<'_>,
     ) -> Result<()> {
         let mut named = self.named.borrow_mut();
+        let pace = if named.len() < FAST_NAMED_OUTPUTS { Pace::Fast } else { Pace::Frugal };
         let writer = match named.get_mut(name) {
             Some(writer) => writer,
             None if name.is_empty()
@@ -33,7 +36,7 @@ impl Context {
             }
             None => named
                 .entry(name.into())
-                .or_insert(self.create_records::<K, V>(&self.file_name(name))?),
+                .or_insert(self.create_records::<K, V>(&self.file_name(name), pace)?),
         };
         if writer.types != TypeId::of::<(K, V)>() {
             return Err(Error::invalid_job(format!(
@@ -65,8 +68,8 @@ impl Context {
         Ok(Some((path, file)))
     }
 
-    fn create_records<K: Datum, V: Datum>(&self, name: &str) -> Result<RecordWriter> {
-        RecordWriter::new::<K, V>(&self.output, self.create(name)?)
+    fn create_records<K: Datum, V: Datum>(&self, name: &str, pace: Pace) -> Result<RecordWriter> {
+        RecordWriter::new::<K, V>(&self.output, self.create(name)?, pace)
     }
 
     fn close_records(&self, name: String, writer: RecordWriter) -> Result<()> {
@@ -95,7 +98,7 @@ impl Context {
         fill: impl FnOnce(&mut Emitter<K, V>) -> Result<()>,
     ) -> Result<()> {
         let name = self.file_name("part");
-        let mut writer = self.create_records::<K, V>(&name)?;
+        let mut writer = self.create_records::<K, V>(&name, Pace::Fast)?;
         let mut out = Emitter::new(self, Sink::File(&mut writer));
         fill(&mut out)?;
         self.bump(counter, out.finish()?.1);
