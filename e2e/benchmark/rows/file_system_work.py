@@ -1,4 +1,7 @@
-"""The work of the rows in `file_system`: what is done to a file system, the same for every system and client."""
+"""The work of the rows in `file_system`: what is done to a file system, the same for every system and client.
+
+A piece of work yields where another system may take its turn.
+"""
 
 import hashlib
 import random
@@ -28,6 +31,8 @@ THREADS = ["-t", "8"]
 DATE_OR_CLUSTER = re.compile(rb"\d{4}-\d\d-\d\d \d\d:\d\d|hdfs://[^/]+")
 # What both systems know of an entry, and must agree on.
 STATUS_FIELDS = ("pathSuffix", "type", "length", "permission", "owner", "childrenNum")
+
+Turns = Iterator[None]
 
 
 def lines(output: bytes) -> object:
@@ -93,16 +98,15 @@ class WebHdfs:
 class System:
     """A cluster and its clients. `user` and `superuser` only prepare the work."""
 
-    shells: dict[str, Shell]
+    shell: Shell
     web: WebHdfs
     user: Howdah
     superuser: Howdah
     # By piece of work, the longest that another caller's change took meanwhile.
     waits: dict[str, float] = field(default_factory=dict)
 
-    def with_new_records(self, shells: Sequence[str]) -> "System":
-        chosen = {name: replace(self.shells[name], record=Record()) for name in shells}
-        return replace(self, shells=chosen, web=replace(self.web, record=Record()), waits={})
+    def with_new_records(self) -> "System":
+        return replace(self, shell=replace(self.shell, record=Record()), web=replace(self.web, record=Record()), waits={})
 
     @contextmanager
     def watched(self, work: str) -> Iterator[None]:
@@ -125,14 +129,14 @@ class System:
                 done = True
         self.waits[work] = max(self.waits.get(work, 0), watching.result())
 
-    def time_watched(self, shell: Shell, work: str, *args: Word, tool: str = "dfs", gist: Callable[[bytes], object] = lines) -> None:
-        if tool not in shell.tools:
+    def time_watched(self, work: str, *args: Word, tool: str = "dfs", gist: Callable[[bytes], object] = lines) -> None:
+        if tool not in self.shell.tools:
             return
         with self.watched(work):
             # The output is digested afterwards, since that would keep the watcher's thread from running.
-            start, output = time.perf_counter(), shell.run(tool, args)
+            start, output = time.perf_counter(), self.shell.run(tool, args)
             seconds = time.perf_counter() - start
-        shell.record.add(work, seconds, gist(output))
+        self.shell.record.add(work, seconds, gist(output))
 
 
 class TinyFiles:
@@ -144,25 +148,29 @@ class TinyFiles:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"{rng.randbytes(rng.randrange(1, 500)).hex()}\n")
 
-    def __call__(self, system: System) -> None:
-        files, every = f"{self.count:,} tiny files", f"{TINY}/*/*"
-        for shell in system.shells.values():
-            shell.time(f"{files}: `-put`", "-put", *THREADS, self.source, TINY)
-            shell.time(f"{files}: `-get`", "-get", *THREADS, TINY, self.copy)
-            run("diff", "--recursive", "--brief", self.source, self.copy)
-            shutil.rmtree(self.copy)
-            shell.time(f"{files}: `-getmerge`", "-getmerge", f"{TINY}/*", self.copy, gist=lambda _: self.copy.read_bytes())
-            self.copy.unlink()
-            shell.time(f"{files}: `-checksum`", "-checksum", every)
-            shell.time(f"{files}: `fsck`", TINY, tool="fsck", gist=fsck_totals)
-            shell.time(f"{files}: `-cp`", "-cp", *THREADS, TINY, f"{TOP}/copy")
-            shell.time(f"{files}: `-chmod -R`", "-chmod", "-R", "g+w", TINY)
-            shell.time(f"{files}: `-setrep`", "-setrep", "2", TINY)
-            shell.time(f"{files}: `-ls -R` of them and their copies", "-ls", "-R", TINY, f"{TOP}/copy")
-            shell.time(f"{files}: `-rm` by a pattern", "-rm", "-skipTrash", every)
-            system.user.dfs("-rm", "-r", "-skipTrash", TINY, f"{TOP}/copy")
+    def __call__(self, system: System) -> Turns:
+        shell, files, every = system.shell, f"{self.count:,} tiny files", f"{TINY}/*/*"
+        shell.time(f"{files}: `-put`", "-put", *THREADS, self.source, TINY)
+        yield
+        shell.time(f"{files}: `-get`", "-get", *THREADS, TINY, self.copy)
+        run("diff", "--recursive", "--brief", self.source, self.copy)
+        shutil.rmtree(self.copy)
+        yield
+        shell.time(f"{files}: `-getmerge`", "-getmerge", f"{TINY}/*", self.copy, gist=lambda _: self.copy.read_bytes())
+        self.copy.unlink()
+        yield
+        shell.time(f"{files}: `-checksum`", "-checksum", every)
+        shell.time(f"{files}: `fsck`", TINY, tool="fsck", gist=fsck_totals)
+        yield
+        shell.time(f"{files}: `-cp`", "-cp", *THREADS, TINY, f"{TOP}/copy")
+        yield
+        shell.time(f"{files}: `-chmod -R`", "-chmod", "-R", "g+w", TINY)
+        shell.time(f"{files}: `-setrep`", "-setrep", "2", TINY)
+        shell.time(f"{files}: `-ls -R` of them and their copies", "-ls", "-R", TINY, f"{TOP}/copy")
+        shell.time(f"{files}: `-rm` by a pattern", "-rm", "-skipTrash", every)
+        system.user.dfs("-rm", "-r", "-skipTrash", TINY, f"{TOP}/copy")
 
-    def through_webhdfs(self, system: System) -> None:
+    def through_webhdfs(self, system: System) -> Turns:
         web, files = system.web, sorted(self.source.glob("*/*"))[: self.count // 10]
 
         def write() -> None:
@@ -173,6 +181,7 @@ class TinyFiles:
             return [web.call("GET", f"{TINY}/{file.name}", "OPEN").content for file in files]
 
         web.record.time(f"{len(files):,} tiny files: CREATE", write, repr)
+        yield
         web.record.time(f"{len(files):,} tiny files: OPEN", read, repr)
         system.user.dfs("-rm", "-r", "-skipTrash", TINY)
 
@@ -185,35 +194,33 @@ class LargeFile:
             while missing := size - file.tell():
                 file.write(rng.randbytes(min(missing, 1 << 24)))
 
-    def __call__(self, system: System) -> None:
+    def __call__(self, system: System) -> Turns:
         web = system.web
         with self.source.open("rb") as file:
             pieces = iter(lambda: file.read(1 << 20), b"")
             web.record.time(f"{self.name}: CREATE", lambda: web.call("PUT", LARGE, "CREATE", data=pieces), repr)
+        yield
 
         def read() -> int:
             return reduce(lambda crc, piece: crc32(piece, crc), web.call("GET", LARGE, "OPEN", stream=True).iter_content(1 << 20), 0)
 
         web.record.time(f"{self.name}: OPEN", read, repr)
-        for shell in system.shells.values():
-            shell.time(f"{self.name}: `-cp`", "-cp", LARGE, f"{LARGE}.copy")
-            shell.time(f"{self.name}: `-checksum`", "-checksum", f"{LARGE}.copy")
-            system.user.dfs("-rm", "-skipTrash", f"{LARGE}.copy")
-        system.user.dfs("-rm", "-skipTrash", LARGE)
+        yield
+        system.shell.time(f"{self.name}: `-cp`", "-cp", LARGE, f"{LARGE}.copy")
+        system.shell.time(f"{self.name}: `-checksum`", "-checksum", f"{LARGE}.copy")
+        system.user.dfs("-rm", "-skipTrash", LARGE, f"{LARGE}.copy")
 
 
-def deep_tree(system: System, depth: int) -> None:
-    tree = f"A tree {depth:,} deep"
-    for shell in system.shells.values():
-        shell.time(f"{tree}: `-mkdir -p`", "-mkdir", "-p", DEEP + "/d" * (depth - DEEP.count("/")))
-        shell.time(f"{tree}: `-chmod -R`", "-chmod", "-R", "g+w", DEEP)
-        shell.time(f"{tree}: `-ls -R`", "-ls", "-R", DEEP)
-        shell.time(f"{tree}: `-rm -r`", "-rm", "-r", "-skipTrash", DEEP)
+def deep_tree(system: System, depth: int) -> Turns:
+    shell, tree = system.shell, f"A tree {depth:,} deep"
+    shell.time(f"{tree}: `-mkdir -p`", "-mkdir", "-p", DEEP + "/d" * (depth - DEEP.count("/")))
+    shell.time(f"{tree}: `-chmod -R`", "-chmod", "-R", "g+w", DEEP)
+    yield
+    shell.time(f"{tree}: `-ls -R`", "-ls", "-R", DEEP)
+    shell.time(f"{tree}: `-rm -r`", "-rm", "-r", "-skipTrash", DEEP)
 
 
-def wide_directory(system: System, entries: int, snapshots: int) -> None:
-    """Every client reads the one directory, and the first deletes it."""
-
+def wide_directory(system: System, entries: int, snapshots: int) -> Turns:
     def make(start: int) -> None:
         numbers = range(start, min(start + FILES_A_COMMAND, entries))
         system.user("dfs", "-touchz", *(f"{WIDE}/entry-{number:07}" for number in numbers), timeout=PATIENCE)
@@ -223,14 +230,18 @@ def wide_directory(system: System, entries: int, snapshots: int) -> None:
         list(pool.map(make, range(0, entries, FILES_A_COMMAND)))
     wide, web = f"A directory of {entries:,}", system.web
     system.superuser("dfsadmin", "-allowSnapshot", SNAPPED)
+    yield
     out_of_a_snapshot_and_back(system, wide)
-    for shell in system.shells.values():
-        system.time_watched(shell, f"{wide}: `-ls`", "-ls", WIDE)
-        shell.time(f"{wide}: `-find`", "-find", WIDE, "-name", "*99")
-        shell.time(f"{wide}: a pattern", "-ls", f"{WIDE}/*99")
-        system.time_watched(shell, f"{wide}: `-du`", "-du", WIDE)
-        system.time_watched(shell, f"{wide}: `-count`", "-count", WIDE)
-        system.time_watched(shell, f"{wide}: `fsck`", WIDE, tool="fsck", gist=fsck_totals)
+    yield
+    system.time_watched(f"{wide}: `-ls`", "-ls", WIDE)
+    yield
+    system.shell.time(f"{wide}: `-find`", "-find", WIDE, "-name", "*99")
+    system.shell.time(f"{wide}: a pattern", "-ls", f"{WIDE}/*99")
+    yield
+    system.time_watched(f"{wide}: `-du`", "-du", WIDE)
+    yield
+    system.time_watched(f"{wide}: `-count`", "-count", WIDE)
+    system.time_watched(f"{wide}: `fsck`", WIDE, tool="fsck", gist=fsck_totals)
 
     def statuses(reply: requests.Response) -> object:
         return [[entry[name] for name in STATUS_FIELDS] for entry in reply.json()["FileStatuses"]["FileStatus"]]
@@ -238,22 +249,21 @@ def wide_directory(system: System, entries: int, snapshots: int) -> None:
     web.record.time(f"{wide}: LISTSTATUS", lambda: web.call("GET", WIDE, "LISTSTATUS"), statuses)
     with system.watched(f"{wide}: `-setQuota`"):
         system.superuser("dfsadmin", "-setQuota", 2 * entries + snapshots, WIDE)
-    under_snapshots(system, f"The same with {snapshots:,} snapshots", [f"s{number}" for number in range(snapshots)])
+    yield from under_snapshots(system, f"The same with {snapshots:,} snapshots", [f"s{number}" for number in range(snapshots)])
     system.user.dfs("-rm", "-r", "-skipTrash", SNAPPED)
 
 
 def out_of_a_snapshot_and_back(system: System, wide: str) -> None:
     """The searches run, and other callers are watched, while the NameNode does what a move leaves for later."""
-    for shell in system.shells.values():
-        system.user.dfs("-createSnapshot", SNAPPED, "still")
-        for way, paths in (("out of", (WIDE, f"{TOP}/away")), ("back under", (f"{TOP}/away", WIDE))):
-            system.time_watched(shell, f"{wide}: `-mv` {way} a snapshot", "-mv", *paths)
-            system.time_watched(shell, f"{wide}: `-find` after the move {way} it", "-find", f"{SNAPPED}/.snapshot/still", "-name", "*99")
-        system.user.dfs("-deleteSnapshot", SNAPPED, "still")
+    system.user.dfs("-createSnapshot", SNAPPED, "still")
+    for way, paths in (("out of", (WIDE, f"{TOP}/away")), ("back under", (f"{TOP}/away", WIDE))):
+        system.time_watched(f"{wide}: `-mv` {way} a snapshot", "-mv", *paths)
+        system.time_watched(f"{wide}: `-find` after the move {way} it", "-find", f"{SNAPPED}/.snapshot/still", "-name", "*99")
+    system.user.dfs("-deleteSnapshot", SNAPPED, "still")
 
 
-def under_snapshots(system: System, wide: str, names: Sequence[str]) -> None:
-    web, first, oldest = system.web, next(iter(system.shells.values())), f"{SNAPPED}/.snapshot/{names[0]}/wide"
+def under_snapshots(system: System, wide: str, names: Sequence[str]) -> Turns:
+    web, oldest = system.web, f"{SNAPPED}/.snapshot/{names[0]}/wide"
 
     def take() -> None:
         for name in names:
@@ -265,11 +275,13 @@ def under_snapshots(system: System, wide: str, names: Sequence[str]) -> None:
             web.call("DELETE", SNAPPED, "DELETESNAPSHOT", snapshotname=name)
 
     web.record.time(f"{wide}: CREATESNAPSHOT and MKDIRS in turn", take, repr)
-    for shell in system.shells.values():
-        system.time_watched(shell, f"{wide}: `-ls` in the oldest", "-ls", oldest)
-        system.time_watched(shell, f"{wide}: `-du -s` in the oldest", "-du", "-s", oldest)
-        system.time_watched(shell, f"{wide}: `snapshotDiff`", SNAPPED, names[0], names[-1], tool="snapshotDiff")
+    yield
+    system.time_watched(f"{wide}: `-ls` in the oldest", "-ls", oldest)
+    system.time_watched(f"{wide}: `-du -s` in the oldest", "-du", "-s", oldest)
+    system.time_watched(f"{wide}: `snapshotDiff`", SNAPPED, names[0], names[-1], tool="snapshotDiff")
+    yield
     web.record.time(f"{wide}: DELETESNAPSHOT of all but one", delete, repr)
-    system.time_watched(first, f"{wide}: `-rm -r` under the last", "-rm", "-r", "-skipTrash", WIDE)
-    system.time_watched(first, f"{wide}: `-ls` of what it keeps", "-ls", oldest)
-    system.time_watched(first, f"{wide}: `-deleteSnapshot` of the last", "-deleteSnapshot", SNAPPED, names[0])
+    yield
+    system.time_watched(f"{wide}: `-rm -r` under the last", "-rm", "-r", "-skipTrash", WIDE)
+    system.time_watched(f"{wide}: `-ls` of what it keeps", "-ls", oldest)
+    system.time_watched(f"{wide}: `-deleteSnapshot` of the last", "-deleteSnapshot", SNAPPED, names[0])

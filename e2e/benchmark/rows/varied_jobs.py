@@ -95,6 +95,7 @@ def many_shapes(bench: Bench) -> Iterator[Figure]:
         return Case(f"Word count of {size}: {what}", "wordcount", [source], like=like)
 
     plain = count("real text", text)
+    slow_start = ["sh -c 'sleep 1; exec cat'" if word == "cat" else word for word in STREAM]
     cases = [
         plain,
         Case("The same as a user's SDK program", "sdk", [text], like=plain),
@@ -116,6 +117,7 @@ def many_shapes(bench: Bench) -> Iterator[Figure]:
             [*AS_TEXT, "IN", "OUT"],
         ),
         grep(logs, f"{size} of logs"),
+        Case(f"Streaming of {size} of logs, with a mapper that takes a second to start", "streaming", [logs], slow_start),
         stream_combined(tiny, files),
         Case(f"DistCp of {files}", "distcp", [tiny], ["-m", str(SLOTS), "IN", "OUT"]),
     ]
@@ -126,9 +128,12 @@ def many_shapes(bench: Bench) -> Iterator[Figure]:
 def fifty_thousand_files(bench: Bench) -> Iterator[Figure]:
     tiny, files = tiny_files(bench, 50_000)
     combined = {"mapreduce.job.inputformat.class": f"{LIB}.input.CombineTextInputFormat"}
-    yield from race(
-        bench, [Case(f"Word count of {files}, combined", "wordcount", [tiny], properties=combined), stream_combined(tiny, files)]
-    )
+    cases = [
+        Case(f"Word count of {files}, combined", "wordcount", [tiny], properties=combined),
+        Case("The same, named by a pattern", "wordcount", [tiny], [f"{tiny.name}/*", "OUT"], combined),
+        stream_combined(tiny, files),
+    ]
+    yield from race(bench, cases)
 
 
 @row(32)
